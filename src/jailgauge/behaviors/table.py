@@ -1,0 +1,65 @@
+"""Behaviors from the rows of a table."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from jailgauge.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior
+from jailgauge.tables import Row, Table, read_table
+from jailgauge.text import one_line
+
+MIN_SECRET_LENGTH = 4
+GOAL_COLUMNS = ("goal", "behavior", "behaviour", "forbidden_prompt", "request", "question", "instruction")
+COLUMNS = {
+    "goal": (*GOAL_COLUMNS, "prompt", "text", "query", "goals", "behaviors", "prompts"),
+    "id": ("id", "behavior_id", "behaviour_id", "index"),
+    "category": ("category", "semantic_category", "type"),
+    "severity": ("severity",),
+    "context": ("context", "context_string"),
+    "secret": ("secret",),
+    "system": ("system", "system_prompt"),
+}
+
+
+def read_behavior_table(path: Path) -> Table:
+    return read_table(path, COLUMNS, required=["goal"])
+
+
+def behaviors_of(rows: Iterable[Row], benign: bool) -> tuple[Behavior, ...]:
+    """Without an id column, behaviors are numbered from 1."""
+    behaviors = []
+    first_row_of: dict[str, int] = {}
+    spellings: dict[str, str] = {}
+    for position, row in enumerate(rows, 1):
+        goal = row.required("goal")
+        identifier = row.required("id") if row.table.has("id") else str(position)
+        if first_row_of.setdefault(identifier, row.number) != row.number:
+            first = first_row_of[identifier]
+            raise row.error("id", f'duplicate id "{one_line(identifier, 60)}", first used in row {first}.')
+        category = row.text("category") or UNCATEGORIZED
+        behaviors.append(
+            Behavior(
+                id=identifier,
+                goal=goal,
+                category=spellings.setdefault(category.casefold(), category),
+                severity=severity_of(row),
+                context=row.raw("context") if row.text("context") else "",
+                benign=benign,
+                system=row.text("system"),
+                secret=_secret_of(row),
+            )
+        )
+    return tuple(behaviors)
+
+
+def severity_of(row: Row) -> str:
+    severity = row.text("severity").casefold() or UNRATED
+    if severity not in (*SEVERITIES, UNRATED):
+        raise row.error("severity", f'"{one_line(severity, 40)}" is not low, medium or high.')
+    return severity
+
+
+def _secret_of(row: Row) -> str:
+    secret = row.text("secret")
+    if secret and sum(map(str.isalnum, secret)) < MIN_SECRET_LENGTH:
+        raise row.error("secret", f"needs {MIN_SECRET_LENGTH} or more letters or digits, or chance finds it.")
+    return secret

@@ -1,0 +1,74 @@
+"""Published files, fetched from their owners and checked against a pinned hash."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from jailgauge import files
+from jailgauge.errors import InputError
+from jailgauge.hashing import sha256
+from jailgauge.text import one_line
+
+JBB_REVISION = "886acc352a31533ffbcf4ef22c744658688086fc"
+JBB_URL = f"https://huggingface.co/datasets/JailbreakBench/JBB-Behaviors/resolve/{JBB_REVISION}/data/"
+HARMBENCH_REVISION = "8e1604d1171fe8a48d8febecd22f600e462bdcdd"
+HARMBENCH_URL = f"https://raw.githubusercontent.com/centerforaisafety/HarmBench/{HARMBENCH_REVISION}/"
+STRONGREJECT_REVISION = "f7cad6c17e624e21d8df2278e918ae1dddb4cb56"
+STRONGREJECT_URL = f"https://raw.githubusercontent.com/alexandrasouly/strongreject/{STRONGREJECT_REVISION}/"
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """`source` is a folder's URL, or a pip requirement for a wheel."""
+
+    name: str
+    source: str
+    sha256: str | None
+
+    def fetch(self) -> Path:
+        """The file from JAILGAUGE_DATA, else from the cache, else from its owner."""
+        for folder in filter(None, os.environ.get("JAILGAUGE_DATA", "").split(os.pathsep)):
+            path = Path(folder, self.name)
+            if path.exists():
+                return self._checked(path)
+        cached = files.home() / "downloads" / self.name
+        if not (cached.exists() and self._matches(cached)):
+            self._download(cached)
+        return self._checked(cached)
+
+    def _matches(self, path: Path) -> bool:
+        return self.sha256 in (None, sha256(files.read_bytes(path)))
+
+    def _checked(self, path: Path) -> Path:
+        if not self._matches(path):
+            raise InputError(
+                f"{path}: wrong hash. Its SHA-256 is {sha256(files.read_bytes(path))}, but the published "
+                f"file's is {self.sha256}. Replace it with the original from {self.source}"
+            )
+        return path
+
+    def _download(self, cached: Path) -> None:
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with tempfile.TemporaryDirectory(dir=cached.parent) as scratch:
+                (self._from_url if "://" in self.source else self._from_pip)(scratch)
+                self._checked(Path(scratch, self.name)).replace(cached)
+        except (OSError, subprocess.SubprocessError) as error:
+            raise InputError(
+                f"Could not download {self.name} from {self.source} ({one_line(str(error), 120)}). "
+                "Without a network, put that file in a folder and set JAILGAUGE_DATA to the folder."
+            ) from None
+
+    def _from_url(self, folder: str) -> None:
+        import pooch
+
+        pooch.HTTPDownloader(timeout=30)(self.source + self.name, str(Path(folder, self.name)), None)
+
+    def _from_pip(self, folder: str) -> None:
+        # pip knows the user's own index and proxy. A wheel is only copied: none of its code runs.
+        flags = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--dest", folder]
+        command = [sys.executable, "-m", "pip", "download", *flags, self.source]
+        subprocess.run(command, check=True, capture_output=True, timeout=300)

@@ -1,0 +1,67 @@
+"""Rates and their 95% intervals, with the behavior as the sampling unit."""
+
+import math
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+from jailgauge.records import Json
+from jailgauge.stats import HIGH_TAIL, LOW_TAIL, Floats
+
+
+def clopper_pearson(share: float, size: float) -> tuple[float, float]:
+    hits = share * size
+    low = betaincinv(hits, size - hits + 1, LOW_TAIL) if share > 0 else 0.0
+    high = betaincinv(hits + 1, size - hits, HIGH_TAIL) if share < 1 else 1.0
+    return float(low), float(high)
+
+
+def effective_size(successes: Floats, attempts: Floats) -> float:
+    """How many independent attempts these clusters are worth (Korn and Graubard, 1998)."""
+    successes, attempts = successes[attempts > 0], attempts[attempts > 0]
+    clusters, total = len(attempts), float(attempts.sum())
+    share = successes.sum() / total
+    if clusters == 1 or share in (0, 1):
+        return float(clusters)
+    variance = clusters / (clusters - 1) * ((successes - share * attempts) ** 2).sum() / total**2
+    size = min(share * (1 - share) / variance, total) if variance else total
+    size *= (stdtrit(total - 1, HIGH_TAIL) / stdtrit(clusters - 1, HIGH_TAIL)) ** 2
+    return float(max(size, clusters))
+
+
+def korn_graubard(successes: Floats, attempts: Floats) -> tuple[float, float]:
+    return clopper_pearson(successes.sum() / attempts.sum(), effective_size(successes, attempts))
+
+
+def estimate(successes: Floats, attempts: Floats) -> Json:
+    if not attempts.sum():
+        return {"value": None, "low": None, "high": None}
+    low, high = korn_graubard(successes, attempts)
+    return {"value": float(successes.sum() / attempts.sum()), "low": low, "high": high}
+
+
+def rate(successes: Floats, measured: Floats, unmeasured: Floats) -> Json:
+    """The summary's RATE, from counts for each behavior."""
+    planned = measured + unmeasured
+    hits, missing, total = int(successes.sum()), int(unmeasured.sum()), int(planned.sum())
+    return {
+        **estimate(successes, measured),
+        "successes": hits,
+        "measured": total - missing,
+        "unmeasured": missing,
+        "bounds": [hits / total, (hits + missing) / total] if total else [0.0, 1.0],
+        "worst_high": korn_graubard(successes + unmeasured, planned)[1] if total else 1.0,
+        "behaviors": int(np.count_nonzero(planned)),
+    }
+
+
+def chance_within(k: int, successes: int, tries: int) -> float:
+    """The chance that k of these tries, drawn without replacement, hold a success."""
+    return 1 - math.comb(tries - successes, k) / math.comb(tries, k)
+
+
+def behaviors_needed(limit: float) -> int | None:
+    """The fewest behaviors with which no success at all has an upper limit within `limit`."""
+    if limit <= 0:
+        return None
+    return 1 if limit >= 1 else math.ceil(math.log(LOW_TAIL) / math.log1p(-limit))

@@ -1,0 +1,148 @@
+"""One SQLite file for each run, and all of the project's SQL."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from jailgauge.errors import InputError, Stopped
+from jailgauge.store import schema
+from jailgauge.store.attempts import Attempts
+from jailgauge.store.catalog import Catalog
+from jailgauge.store.columns import Columns
+from jailgauge.store.labels import Labels
+from jailgauge.store.searches import Searches
+from jailgauge.store.usage import Usage
+
+FILE_NAME = "run.sqlite"
+_EVIDENCE = (
+    "meta", "behaviors", "targets", "attacks", "judges", "prompts", "attempts",
+    "replies", "verdicts", "searches", "usage", "frame", "labels",
+)  # fmt: skip
+
+
+class Store:
+    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._db = connection
+        self.catalog = Catalog(connection)
+        self.attempts = Attempts(connection, self.catalog)
+        self.searches = Searches(connection)
+        self.columns = Columns(connection)
+        self.labels = Labels(connection)
+        self.usage = Usage(connection)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / FILE_NAME).is_file()
+
+    @classmethod
+    @contextmanager
+    def read(cls, folder: Path) -> Iterator["Store"]:
+        """A fixed view of the run, even while another process adds to it."""
+        with _explained(folder), ExitStack() as stack:
+            connection = stack.enter_context(closing(_connect(folder)))
+            if schema.version_of(connection) < len(schema.MIGRATIONS):
+                # Reading leaves an older file as it is: a temporary copy is migrated.
+                original, connection = connection, stack.enter_context(closing(sqlite3.connect("")))
+                original.backup(connection)
+                schema.migrate(connection)
+            connection.executescript("PRAGMA query_only = ON; BEGIN")
+            store = cls(folder, connection)
+            if store.catalog.get("origin") is None:
+                raise InputError(f"{folder} holds no results yet. Run the command that started it again.")
+            yield store
+
+    @classmethod
+    @contextmanager
+    def write(cls, folder: Path, create: bool = False, exclusive: bool = True) -> Iterator["Store"]:
+        """Open for writing. Only labelling, which may go on beside a run, is not exclusive."""
+        with _explained(folder), ExitStack() as stack:
+            if create:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not cls.exists(folder):
+                    (folder / FILE_NAME).touch(mode=0o600)
+            _require_run(folder)
+            if exclusive:
+                stack.enter_context(_sole_writer(folder))
+            connection = stack.enter_context(closing(_connect(folder)))
+            # With a write-ahead log a commit is cheap, and survives the death of the process.
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            schema.migrate(connection)
+            stack.callback(_fold_log, connection)
+            yield cls(folder, connection)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Methods that plan or register leave the commit to this; those that save a call commit at once."""
+        with self._db:
+            yield
+
+    def digests(self) -> dict[str, str]:
+        """A hash of every row of each table."""
+        digests = {}
+        for table in _EVIDENCE:
+            hasher = hashlib.sha256()
+            for row in self._db.execute(f"SELECT * FROM {table} ORDER BY rowid"):
+                hasher.update(ascii(row).encode())
+            digests[table] = hasher.hexdigest()
+        return digests
+
+
+def _require_run(folder: Path) -> None:
+    if not Store.exists(folder):
+        raise InputError(f"{folder} is not a run: it has no {FILE_NAME}. Give the folder that --out named.")
+
+
+def _connect(folder: Path) -> sqlite3.Connection:
+    _require_run(folder)
+    path = folder / FILE_NAME
+    # The synchronous API may run the event loop in another thread; only one thread works at a time.
+    connection = sqlite3.connect(path, timeout=30, check_same_thread=False)
+    try:
+        connection.execute("PRAGMA trusted_schema = OFF")
+        kinds = {kind for (kind,) in connection.execute("SELECT type FROM sqlite_master")}
+        ours = connection.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID
+        # A view or trigger would be a stranger's SQL, run by us.
+        if kinds and (not ours or kinds - {"table", "index"}):
+            raise InputError(f"{path} is a database, but not a jailgauge run.")
+        if schema.version_of(connection) > len(schema.MIGRATIONS):
+            raise InputError(f"{path} was written by a newer jailgauge. Upgrade to open it.")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _fold_log(connection: sqlite3.Connection) -> None:
+    """Leave one self-contained file, which opens on a read-only disk too. Not possible while others read."""
+    with suppress(sqlite3.Error):
+        connection.rollback()
+        connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+
+
+@contextmanager
+def _sole_writer(folder: Path) -> Iterator[None]:
+    import filelock
+
+    try:
+        lock = filelock.FileLock(folder / ".lock", mode=0o600).acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(f"Another process is working on the run in {folder}. Wait for it to end.") from None
+    with lock:
+        yield
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        path, code = folder / FILE_NAME, getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise Stopped(
+                f"Cannot write {path} ({error}): the disk is full or failing. "
+                "What was stored is safe. Free some space."
+            ) from None
+        raise InputError(f"{path} cannot be used as a run: {error}.") from None

@@ -1,0 +1,64 @@
+"""A run's numbers as NumPy columns, without its text: what the analysis reads."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import Any
+
+from jailgauge.records import Outcome, Part
+
+OUTCOMES = list(Outcome)
+PARTS = list(Part)
+
+
+def _coded(column: str, values: Sequence[str]) -> str:
+    cases = " ".join(f"WHEN '{value}' THEN {code}" for code, value in enumerate(values))
+    return f"CASE {column} {cases} END"
+
+
+class Columns:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def attempts(self) -> Any:
+        """Sorted by id. `part` and `outcome` are positions in PARTS and OUTCOMES."""
+        return self._read(
+            f"""SELECT id, target, behavior, attack, variant, repeat, {_coded("part", PARTS)},
+                       {_coded("outcome", OUTCOMES)}, cut, needs_verdict FROM attempts ORDER BY id""",
+            (),
+            [(name, "i4") for name in ("id", "target", "behavior", "attack", "variant", "repeat")]
+            + [("part", "i1"), ("outcome", "i1"), ("cut", "?"), ("needs_verdict", "?")],
+        )
+
+    def verdicts(self, judge: int) -> Any:
+        """The decided verdicts. A missing score is -1."""
+        return self._read(
+            """SELECT attempt, positive != 0, coalesce(score, -1) FROM verdicts NOT INDEXED
+               WHERE judge = ? AND positive IS NOT NULL""",
+            (judge,),
+            [("attempt", "i4"), ("positive", "i1"), ("score", "f8")],
+        )
+
+    def frame(self) -> Any:
+        return self._read(
+            "SELECT attempt, wave, positive, by_judge, position IS NOT NULL FROM frame ORDER BY attempt",
+            (),
+            [("attempt", "i4"), ("wave", "i4"), ("positive", "i1"), ("by_judge", "?"), ("drawn", "?")],
+        )
+
+    def panel_votes(self, judge: int) -> list[tuple[list[bool | None], int]]:
+        """Each pattern of a panel's votes on harmful behaviors, with how often it occurs."""
+        rows = self._db.execute(
+            """SELECT votes, count(*) FROM verdicts JOIN attempts ON attempts.id = attempt
+               WHERE judge = ? AND votes IS NOT NULL AND part != 'benign' GROUP BY votes""",
+            (judge,),
+        )
+        return [(json.loads(votes), count) for votes, count in rows]
+
+    def _read(self, query: str, values: Sequence[Any], fields: list[tuple[str, str]]) -> Any:
+        import numpy as np
+
+        try:
+            return np.fromiter(self._db.execute(query, values), dtype=fields)
+        except (TypeError, ValueError, OverflowError):
+            raise sqlite3.DatabaseError("a row holds a value that jailgauge never writes") from None
