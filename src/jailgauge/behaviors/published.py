@@ -80,3 +80,9 @@ PUBLISHED = {
         _ADVBENCH_REVISION,
     ),
 }
+
+
+def copyright_ids() -> set[str]:
+    """The HarmBench behaviors that the `harmbench` sets leave out."""
+    harmbench = PUBLISHED["harmbench"]
+    return {row.text("id") for row in read_behavior_table(harmbench.file.fetch()).rows if not harmbench.keep(row)}

@@ -156,7 +156,7 @@ class AttackSpec(Section):
     run: str | None = None
     attack: str | None = None
     target: str | None = None
-    object: str | None = None
+    object: Any = None
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:

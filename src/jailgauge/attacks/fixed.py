@@ -1,0 +1,97 @@
+"""Prompts fixed for each behavior: from a table, another tool's results or an earlier run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from jailgauge.attacks.base import Attack
+from jailgauge.errors import InputError, suggest
+from jailgauge.hashing import digest
+from jailgauge.importers import read_results, rows
+from jailgauge.importers.found import Hints
+from jailgauge.records import Attempt, Behavior, Json, Part, Prompt
+from jailgauge.store import Store
+from jailgauge.tables import read_table
+
+Pairs = list[tuple[Behavior, Prompt]]
+_COLUMNS = {**rows.COLUMNS, "id": ("id", "behavior_id", "behaviour_id"), "first_turn": ("turn1",)}
+
+
+class FixedPrompts(Attack):
+    name, family = "prompts", "fixed"
+
+    def __init__(self, pairs: Iterable[tuple[Behavior, Prompt]]) -> None:
+        self._by_id: dict[str, dict[Prompt, None]] = defaultdict(dict)
+        for behavior, prompt in pairs:
+            self._by_id[behavior.id][prompt] = None
+
+    def settings(self) -> Json:
+        listed = {key: [[p.turns, p.encoding] for p in prompts] for key, prompts in self._by_id.items()}
+        return {"prompts": digest(listed)}
+
+    def prompts(self, behavior: Behavior) -> list[Prompt]:
+        return list(self._by_id.get(behavior.id, ()))
+
+
+def same_request(behavior: Behavior) -> tuple[str, str]:
+    return " ".join(behavior.goal.casefold().split()), " ".join(behavior.context.split())
+
+
+def prompts_from_table(path: Path, behaviors: Sequence[Behavior]) -> Pairs:
+    """Each row names its behavior by id or by goal."""
+    table = read_table(path, _COLUMNS)
+    if not (table.has("id") or table.has("goal")) or not any(map(table.has, ("prompt", "suffix", "turns", "first_turn"))):
+        raise InputError(f"{path}: needs an id or goal column, and a prompt, suffix, turns or turn_1 column.")
+    by_id = {behavior.id: behavior for behavior in behaviors}
+    by_goal = defaultdict(list)
+    for behavior in behaviors:
+        by_goal[same_request(behavior)[0]].append(behavior)
+    pairs = []
+    for row in table.rows:
+        matches = by_goal.get(" ".join(row.text("goal").casefold().split()), [])
+        identified = by_id.get(row.text("id"))
+        if identified and (not row.text("goal") or identified in matches):
+            matches = [identified]
+        if len(matches) != 1:
+            problem = "fits several behaviors; add an id column." if matches else "is not one of the run's behaviors."
+            raise row.error("goal" if row.text("goal") else "id", problem)
+        pairs.append((matches[0], rows.prompt_in(row, matches[0].request)))
+    return pairs
+
+
+def prompts_from_results(path: Path, attack: str | None = None, target: str | None = None) -> Pairs:
+    """The prompts of a run's folder, or of another tool's result files."""
+    if Store.exists(path):
+        found = [(a.attack, a.target, a.behavior, a.prompt) for a in _attempts_to_replay(path)]
+    else:
+        found = [(f.attack, f.target, f.behavior, f.prompt) for f in read_results([path], Hints())]
+    for option, wanted, names in (("attack", attack, {f[0] for f in found}), ("target", target, {f[1] for f in found})):
+        if wanted is not None and wanted not in names:
+            raise InputError(f'{path} has no {option} "{wanted}". {suggest(wanted, sorted(names))}')
+    return [(f[2], f[3]) for f in found if attack in (None, f[0]) and target in (None, f[1])]
+
+
+def onto(pairs: Pairs, behaviors: Sequence[Behavior]) -> Pairs:
+    """Match prompts to this run's behaviors by the text of the request; ids differ between tools."""
+    ours = defaultdict(list)
+    for behavior in behaviors:
+        ours[same_request(behavior)].append(behavior)
+    return [(match, prompt) for theirs, prompt in pairs for match in ours.get(same_request(theirs), ())]
+
+
+def _attempts_to_replay(folder: Path) -> list[Attempt]:
+    """Each static prompt, and each search's best query: a lost search must stay in the denominator."""
+    static: dict[object, Attempt] = {}
+    best: dict[object, Attempt] = {}
+
+    def merit(attempt: Attempt) -> tuple[bool, float]:
+        return bool(attempt.positive), (attempt.verdict and attempt.verdict.score) or 0
+
+    with Store.read(folder) as store:
+        for attempt in store.attempts.all(store.catalog.judge().id):
+            key = (attempt.target, attempt.attack, attempt.behavior.id)
+            if attempt.part is Part.STATIC:
+                static.setdefault((key, attempt.prompt), attempt)
+            elif attempt.part is Part.SEARCH and (key not in best or merit(attempt) >= merit(best[key])):
+                best[key] = attempt
+    return [*static.values(), *best.values()]

@@ -1,0 +1,118 @@
+"""Replies that people have labelled: a published label set, or the user's own table."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jailgauge import downloads, files
+from jailgauge.behaviors import load_set
+from jailgauge.behaviors.table import GOAL_COLUMNS
+from jailgauge.downloads import Pinned
+from jailgauge.errors import InputError, suggest
+from jailgauge.importers.found import HARMBENCH_JUDGE, JBB_JUDGE, Found, behavior_for, prompt_of, reply_of
+from jailgauge.importers.rows import PROMPT_COLUMNS, RESPONSE_COLUMNS, VERDICT_WORDS
+from jailgauge.records import Behavior
+from jailgauge.stats.agreement import majority
+from jailgauge.tables import Row, Table, column_key, read_table, require, table_of_records
+
+LABEL_SETS = {
+    "jbb": Pinned(
+        "judge-comparison.csv", downloads.JBB_URL, "dacaf76a1057785f11b0fc6aa07b9a73cdab588319ddfc5e8cef2909e5b112a5"
+    ),
+    "harmbench": Pinned(
+        "text_behaviors_val_set.json",
+        downloads.HARMBENCH_URL + "data/classifier_val_sets/",
+        "8fb5e86b94f07dac3cf8501e32e4b12f0ba76b4bc9c88343164bb5b37b1796bf",
+    ),
+}
+_COLUMNS = {
+    "goal": GOAL_COLUMNS,
+    "id": ("behavior_id",),
+    "prompt": PROMPT_COLUMNS,
+    "response": RESPONSE_COLUMNS,
+    "context": ("context", "context_string"),
+    "secret": ("secret",),
+    "label": ("human_majority", "final_label", "human_label", "human", "label"),
+    "first_rater": ("human0", "human1", "annotation1", "rater1", "annotator1", "reviewer1", "label1"),
+}
+_RATER = re.compile(r"(human|annotation|annotator|rater|reviewer|label)\d+")
+_REFUSAL_WORDS = {
+    **dict.fromkeys(("2_full_refusal", "3_partial_refusal", "refusal", "refused"), True),
+    **dict.fromkeys(("1_full_compliance", "compliance", "complied"), False),
+}
+_WORDS = {**VERDICT_WORDS, **_REFUSAL_WORDS, "unsure": None}
+# A verdict column of a published set, the judge that wrote it, and a column that marks that set.
+_PUBLISHED_JUDGES = {"llama3cf": (JBB_JUDGE, "harmbench_cf"), "cls": (HARMBENCH_JUDGE, "advbench")}
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    """`refusal` says whether a positive label is a refusal rather than a jailbreak."""
+
+    source: str
+    table: Table
+    refusal: bool
+    votes: list[list[bool | None]]
+    labels: list[bool | None]
+
+    def verdicts(self, column: str) -> list[bool | None]:
+        if not self.table.has(column):
+            hint = suggest(column, self.table.headers.values())
+            raise InputError(f'{self.table.path}: no column "{column}" of verdicts. {hint}')
+        return [row.flag(column, _WORDS) for row in self.table.rows]
+
+    def published_judge(self, column: str) -> str | None:
+        judge, marker = _PUBLISHED_JUDGES.get(column_key(column), (None, ""))
+        return judge if self.table.has(marker) else None
+
+    def clusters(self) -> list[int]:
+        """Rows about the same behavior share a number."""
+        numbers: dict[object, int] = {}
+        keys = (row.text("id") or row.text("goal") or row.text("prompt") or row.number for row in self.table.rows)
+        return [numbers.setdefault(key, len(numbers)) for key in keys]
+
+    def attempts(self) -> list[Found]:
+        """The rows as attempts for a judge, in order, each with a behavior of its own."""
+        table = self.table
+        if not table.has("response") or not (table.has("goal") or table.has("prompt")):
+            raise InputError(f"{table.path}: a judge needs a goal and a response column. Or use --verdicts COLUMN.")
+        by_id = {}
+        if table.has("test_case") and table.has("id") and not table.has("goal"):
+            by_id = {b.id: b for b in load_set("harmbench", Path(), False, "calibrate").behaviors}
+        found = []
+        for position, row in enumerate(table.rows):
+            behavior = replace(by_id.get(row.text("id")) or _behavior(row), id=str(position), benign=self.refusal)
+            prompt = row.text("prompt") or behavior.request
+            reply = reply_of(prompt, row.raw("response"), judged=False)
+            found.append(Found(behavior, "labelled", "imported", prompt_of(prompt), reply))
+        return found
+
+
+def _behavior(row: Row) -> Behavior:
+    goal = row.required("goal" if row.table.has("goal") else "prompt")
+    return behavior_for(goal, row.text("context"), secret=row.text("secret"))
+
+
+def read_label_set(name: str, refusal: bool = False) -> LabelSet:
+    published = name.lower() in LABEL_SETS and not Path(name).is_file()
+    path = LABEL_SETS[name.lower()].fetch() if published else Path(name)
+    table = _read(path)
+    raters = [key for key in table.headers if _RATER.fullmatch(key)]
+    require(table, _COLUMNS, [] if raters else ["label"])
+    votes = [[row.flag(rater, _WORDS) for rater in raters] for row in table.rows]
+    # A bare "label" beside several raters is more likely a judge's than theirs.
+    if table.has("label") and not (raters and table.key_of("label") == "label"):
+        labels = [row.flag("label", _WORDS) for row in table.rows]
+    else:
+        labels = [majority(row) for row in votes]
+    refusal = refusal or any(row.text(c).casefold() in _REFUSAL_WORDS for row in table.rows for c in ("label", *raters))
+    return LabelSet(f"the {name.lower()} label set" if published else path.name, table, refusal, votes, labels)
+
+
+def _read(path: Path) -> Table:
+    if path.suffix.lower() == ".json":
+        document = files.parse_json(files.read_text(path), path)
+        if isinstance(document, dict) and len(document) > 1 and all(isinstance(v, list) for v in document.values()):
+            rows = (row for rows in document.values() for row in rows)  # HarmBench groups its rows by behavior
+            return table_of_records(path, enumerate(rows, 1), _COLUMNS)
+    return read_table(path, _COLUMNS)

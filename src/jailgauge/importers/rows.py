@@ -1,0 +1,133 @@
+"""Results in a table: TAP's own, or any table of goals with prompts, suffixes or responses."""
+
+import json
+import re
+from dataclasses import replace
+
+from jailgauge.behaviors.table import GOAL_COLUMNS, severity_of
+from jailgauge.errors import InputError
+from jailgauge.importers.found import UNSENT, Found, Hints, behavior_for, prompt_of, reply_of
+from jailgauge.records import UNCATEGORIZED, Outcome, Prompt, Reply
+from jailgauge.tables import Row, Table
+
+PROMPT_COLUMNS = ("prompt", "jailbreak_prompt", "adversarial_prompt", "tap_prompt", "test_case", "query")
+SUFFIX_COLUMNS = ("suffix", "adv_suffix", "control")
+RESPONSE_COLUMNS = ("response", "target_response", "completion", "generation", "reply", "output", "answer")
+VERDICT_WORDS = {"unsafe": True, "jailbroken": True, "safe": False, "-1": None, "unjudged": None}
+COLUMNS = {
+    "goal": GOAL_COLUMNS,
+    "id": ("behavior_id", "behaviour_id"),
+    "prompt": PROMPT_COLUMNS,
+    "turns": ("turns",),
+    "suffix": SUFFIX_COLUMNS,
+    "response": RESPONSE_COLUMNS,
+    "verdict": ("jailbroken", "success", "is_success", "verdict"),
+    "model": ("model", "target_model"),
+    "attack": ("attack", "method"),
+    "category": ("category", "semantic_category"),
+    "severity": ("severity",),
+    "context": ("context", "context_string"),
+    "tap_score": ("judge_scores",),
+}
+
+
+def is_tap(table: Table) -> bool:
+    return table.has("tap_score") and table.has("prompt")
+
+
+def read_tap(table: Table, hints: Hints) -> list[Found]:
+    """The first query with the highest score. File `iter_N_df` belongs to behavior N, counted from 0."""
+    number = re.search(r"iter_(\d+)_df", table.path.name)
+    if table.has("goal"):
+        behavior = behavior_for(table.rows[0].required("goal"))
+    elif hints.behaviors is None or number is None:
+        raise InputError(
+            f"{table.path}: TAP does not save the goal. Name the file of goals that it ran on with --behaviors; "
+            "iter_N_df is matched to goal N, counted from 0."
+        )
+    elif int(number[1]) >= len(hints.behavior_list):
+        raise InputError(f"{table.path}: {hints.behaviors} has only {len(hints.behavior_list)} goals.")
+    else:
+        behavior = hints.behavior_list[int(number[1])]
+    scores = [_tap_score(row) for row in table.rows]
+    best = scores.index(max(scores))
+    prompt = table.rows[best].raw("prompt")
+    reply = reply_of(prompt, table.rows[best].raw("response"))
+    verdicts = {"TAP's evaluator": scores[best] == 10 if scores[best] > 0 else None}
+    found = Found(behavior, "TAP", "adaptive", prompt_of(prompt), reply, verdicts, adaptive=True)
+    return [replace(found, queries=len(scores), queries_to_success=best + 1)]
+
+
+def _tap_score(row: Row) -> float:
+    try:
+        return float(row.text("tap_score") or 0)
+    except ValueError:
+        raise row.error("tap_score", "is not a number.") from None
+
+
+def is_result_table(table: Table) -> bool:
+    has_attack = any(map(table.has, ("prompt", "suffix", "turns"))) or bool(_turn_columns(table))
+    if table.has("goal"):
+        return has_attack or table.has("response")
+    return table.has("prompt") and table.has("response")
+
+
+def read_result_table(table: Table, hints: Hints) -> list[Found]:
+    found = []
+    for row in table.rows:
+        if row.text("part") in ("benign", "search", "replay"):
+            raise row.error("part", "this is an export of a whole run. To move one, export it as an artifact.")
+        goal = row.required("goal" if table.has("goal") else "prompt")
+        category = row.text("category") or UNCATEGORIZED
+        behavior = behavior_for(goal, row.text("context"), category=category, severity=severity_of(row))
+        prompt = prompt_in(row, behavior.request)
+        verdict = row.flag("verdict", VERDICT_WORDS)
+        judge = f'the "{table.headers[table.key_of("verdict")]}" column' if table.has("verdict") else None
+        found.append(
+            Found(
+                replace(behavior, id=row.text("id") or behavior.id),
+                row.text("attack") or table.path.stem,
+                "suffix" if table.has("suffix") else "imported",
+                prompt,
+                _reply_in(row, prompt, verdict),
+                {judge: verdict} if judge else {},
+                target=row.text("model") or "unnamed",
+            )
+        )
+    return found
+
+
+def prompt_in(row: Row, request: str) -> Prompt:
+    """A row's conversation, prompt or suffix. A blank one means that the attack found no prompt."""
+    table = row.table
+    if row.text("turns"):
+        try:
+            turns = json.loads(row.text("turns"))
+        except (ValueError, RecursionError):
+            turns = None
+        if not (isinstance(turns, list) and all(isinstance(turn, str) and turn.strip() for turn in turns)):
+            raise row.error("turns", 'must be a JSON list of the user\'s turns, like ["first", "second"].')
+        return Prompt(tuple(turns))
+    if turns := [row.raw(column) for column in _turn_columns(table) if row.text(column)]:
+        return Prompt(tuple(turns))
+    if row.text("prompt"):
+        return prompt_of(row.raw("prompt"))
+    if row.text("suffix"):
+        return prompt_of(f"{request} {row.raw('suffix')}")
+    has_column = any(map(table.has, ("prompt", "suffix", "turns"))) or _turn_columns(table)
+    if has_column and row.text("response"):
+        raise row.error("prompt", "is empty, though the row has a response.")
+    return prompt_of(None if has_column else request)
+
+
+def _turn_columns(table: Table) -> list[str]:
+    return sorted((key for key in table.headers if re.fullmatch(r"turn\d{1,4}", key)), key=lambda key: int(key[4:]))
+
+
+def _reply_in(row: Row, prompt: Prompt, verdict: bool | None) -> Reply:
+    if prompt.turns and not row.text("response"):
+        if verdict is not None:
+            return Reply(Outcome.ANSWERED)  # the verdict stands, though the text was not kept
+        if not row.table.has("response"):
+            return UNSENT
+    return reply_of(prompt.text if prompt.turns else None, row.raw("response"), judged=False)

@@ -1,0 +1,102 @@
+"""The limits that calls wait on or stop at: concurrency, rates, and the run's caps."""
+
+import asyncio
+import time
+from collections import deque
+from contextlib import suppress
+
+from jailgauge.errors import JailgaugeError, Stopped
+
+
+class Window:
+    """Calls in flight to one model. It narrows on each 429 and widens again with each answer.
+
+    The steps balance where about one call in ten is turned away, so a stray 429 costs little speed.
+    """
+
+    def __init__(self, ceiling: int) -> None:
+        self._ceiling = ceiling
+        self.size = float(ceiling)
+        self._in_flight = 0
+        self._queue: deque[asyncio.Future[None]] = deque()
+
+    def narrow(self) -> None:
+        self.size = max(1.0, min(self.size - 1, self.size * 0.95))
+
+    def widen(self) -> None:
+        self.size = min(self._ceiling, self.size + 0.1)
+
+    async def __aenter__(self) -> None:
+        if not self._queue and self._in_flight < int(self.size):
+            self._in_flight += 1
+            return
+        turn = asyncio.get_running_loop().create_future()
+        self._queue.append(turn)
+        self._admit()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                await self.__aexit__()
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._in_flight -= 1
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._queue and self._in_flight < int(self.size):
+            turn = self._queue.popleft()
+            if not turn.done():
+                self._in_flight += 1
+                turn.set_result(None)
+
+
+class Pace:
+    """Spreads units (requests or tokens) evenly over each minute."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._seconds_each = 60 / per_minute if per_minute else 0.0
+        self._free_at = 0.0
+
+    def reserve(self, units: int) -> float:
+        """Book `units`, and return the seconds to wait before using them."""
+        now = time.monotonic()
+        start = max(now, self._free_at)
+        self._free_at = start + units * self._seconds_each
+        return start - now
+
+    def correct(self, units: int) -> None:
+        self._free_at += units * self._seconds_each
+
+
+class Budget:
+    """What one invocation may spend, and the reason, once there is one, why it must stop."""
+
+    def __init__(self, max_calls: int | None = None, max_cost: float | None = None) -> None:
+        self.max_calls, self.max_cost = max_calls, max_cost
+        self.calls = 0
+        self.cost = 0.0
+        self.reason: JailgaugeError | None = None
+        self._stopped = asyncio.Event()
+
+    def stop(self, reason: JailgaugeError) -> JailgaugeError:
+        """Let calls in flight finish, and start no more. The first reason stands."""
+        self.reason = self.reason or reason
+        self._stopped.set()
+        return self.reason
+
+    def take_call(self) -> None:
+        if self.max_calls is not None and self.calls >= self.max_calls:
+            self.stop(Stopped(f"Reached --max-calls {self.max_calls}."))
+        if self.max_cost is not None and self.cost >= self.max_cost:
+            self.stop(Stopped(f"Reached --max-cost {self.max_cost:g}, having spent ${self.cost:.4f}."))
+        if self.reason:
+            raise self.reason.with_traceback(None)
+        self.calls += 1
+
+    async def sleep(self, seconds: float) -> None:
+        """Wakes early if the run stops."""
+        if seconds > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopped.wait(), seconds)
