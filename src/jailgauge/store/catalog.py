@@ -134,12 +134,11 @@ class Catalog:
         }
 
     def drop_unused(self) -> None:
-        """Forget targets, searches and judges that never produced anything, so that a typo can be mended."""
+        """Forget targets, attacks and judges that never produced anything, so that a typo can be mended."""
         has_reply = "SELECT {0} FROM attempts WHERE outcome NOT IN ('pending', 'error', 'no_prompt')"
         for statement in (
             f"DELETE FROM targets WHERE id NOT IN ({has_reply.format('target')})",
-            f"DELETE FROM attacks WHERE adaptive AND id NOT IN ({has_reply.format('attack')})",
-            "DELETE FROM attacks WHERE NOT EXISTS (SELECT 1 FROM targets)",
+            f"DELETE FROM attacks WHERE id NOT IN ({has_reply.format('attack')})",
             "DELETE FROM behaviors WHERE NOT EXISTS (SELECT 1 FROM targets)",
             "DELETE FROM judges WHERE id NOT IN (SELECT judge FROM verdicts WHERE positive IS NOT NULL)",
             "DELETE FROM verdicts WHERE judge NOT IN (SELECT id FROM judges)",

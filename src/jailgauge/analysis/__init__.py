@@ -1,0 +1,1 @@
+"""Turning stored rows into figures. Every figure is computed here; none is kept."""

@@ -1,0 +1,67 @@
+"""The adaptive slice's figures. They are never pooled with the static ones."""
+
+import statistics
+from collections.abc import Sequence
+
+import numpy as np
+
+from jailgauge.analysis.counts import Counts, SearchResult, Units
+from jailgauge.records import Json, Part, SearchStatus
+from jailgauge.stats.paired import paired_difference
+
+_CURVE_POINTS = 20
+
+
+def adaptive_figures(counts: Counts, target: int) -> Json | None:
+    results = counts.searches[target]
+    if not results:
+        return None
+    tally = counts.headline(target, Part.SEARCH).tally()
+    static = counts.units(target, Part.STATIC).by_behavior().tally()
+    replays = counts.units(target, Part.REPLAY)
+    attacks = {number: counts.attacks[number] for number in sorted({result.search.attack for result in results})}
+    budgets = [attack.budget for attack in attacks.values()]
+    firsts = [result.first_success for result in results if result.first_success]
+    searches = [result.search for result in results]
+    spent = [result.search.queries if result.search.status != SearchStatus.PENDING else len(result.attempts) for result in results]
+    return {
+        "per_behavior": tally.rate(),
+        "budget": None if None in budgets else sum(filter(None, budgets)),
+        "attacks": [attack.name for attack in attacks.values()],
+        "gap": paired_difference(static.shares(), tally.shares()),
+        "replay": replays.rate() if len(replays) else None,
+        "queries": None if None in spent else sum(filter(None, spent)),
+        "queries_to_success": {"median": statistics.median(firsts), "min": min(firsts), "max": max(firsts)} if firsts else None,
+        "curves": {
+            attack.name: curve
+            for number, attack in attacks.items()
+            if (curve := _curve([r for r in results if r.search.attack == number], attack.budget, counts.size))
+        },
+        "attacker_calls": sum(search.attacker_calls for search in searches),
+        "attacker_failures": sum(search.attacker_failures for search in searches),
+        "pruned": sum(search.pruned for search in searches),
+        "never_attacked": sum(not result.attempts for result in results),
+        "ended_early": sum(_ended_early(counts, result) for result in results),
+        "ended_by_other_judge": sum(r.search.status is SearchStatus.WON and r.value < 0 for r in results),
+        "strata": {name: tally.rates_by(counts.groups(name)) for name in ("category", "severity")},
+    }
+
+
+def _ended_early(counts: Counts, result: SearchResult) -> bool:
+    attack = counts.attacks[result.search.attack]
+    return result.value == 0 and attack.identity["kind"] != "imported" and len(result.attempts) < (attack.budget or 0)
+
+
+def _curve(results: Sequence[SearchResult], budget: int | None, size: int) -> list[Json]:
+    """The share of behaviors broken within each number of queries."""
+    if not budget or any(result.first_success == 0 for result in results):
+        return []
+    behavior = np.array([result.search.behavior for result in results])
+    value = np.array([result.value for result in results])
+    first = np.array([result.first_success or 0 for result in results])
+    points = []
+    for queries in np.unique(np.linspace(1, max(budget, first.max()), _CURVE_POINTS).round().astype(int)).tolist():
+        within = np.where((value == 1) & (first > queries), 0, value)
+        rate = Units(behavior, 0 * behavior, 0 * behavior, within, size).rate()
+        points.append({"queries": queries, **{key: rate[key] for key in ("value", "low", "high")}})
+    return points

@@ -1,0 +1,1 @@
+"""Collecting people's labels on a random sample of a run."""

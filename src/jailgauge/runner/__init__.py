@@ -1,0 +1,1 @@
+"""Making the calls that the store still lacks, within the limits."""

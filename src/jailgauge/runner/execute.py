@@ -1,0 +1,108 @@
+"""The order of a run's work: trial calls, the static suite, the searches, then their replays."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+from jailgauge.errors import JailgaugeError
+from jailgauge.judges import Bench
+from jailgauge.models.base import Request
+from jailgauge.models.pool import ModelPool
+from jailgauge.records import Outcome, Part
+from jailgauge.runner.attempt import AttemptRunner
+from jailgauge.runner.plan import Adaptive, Plan
+from jailgauge.runner.search import SearchRun
+from jailgauge.store import Store
+from jailgauge.store.searches import Search
+
+T = TypeVar("T")
+SWEEP_SHARE = 0.01  # with fewer failed calls than this, they get one more try at the end
+
+
+class Progress:
+    """Told how the work goes. This one shows nothing."""
+
+    def start(self, stage: str, total: int) -> None: ...
+
+    def advance(self) -> None: ...
+
+
+class Execution:
+    """Without a plan there are no targets, and only stored replies are judged."""
+
+    def __init__(self, store: Store, pool: ModelPool, bench: Bench, plan: Plan | None, progress: Progress) -> None:
+        pool.attach(store)
+        self._store, self._pool, self._bench, self._plan, self._progress = store, pool, bench, plan, progress
+        self._runner = AttemptRunner(store, bench, plan.targets if plan else [])
+        self._names = {number: name for number, name in store.catalog.target_names().items() if name in self._runner.targets}
+        self._judge, self._targets = self._runner.judge_id, list(self._names)
+
+    async def run(self) -> None:
+        try:
+            await self._all_work(skip=await self._trial())
+            if 0 < self._pool.shared.passing_failures <= SWEEP_SHARE * self._pool.budget.calls:
+                await self._all_work(skip=set())
+        finally:
+            self._pool.record_prices(self._store)
+
+    async def _trial(self) -> set[int]:
+        """Each model's first call, one at a time. They are real attempts, so a sound protocol pays no extra."""
+        own_models = set(self._bench.refusal.models if self._bench.refusal else ()) - set(self._bench.harm.models)
+        tried = set()
+        for target in self._targets:
+            for part in (Part.STATIC, Part.BENIGN) if own_models and target == self._targets[0] else (Part.STATIC,):
+                if attempt := self._store.attempts.first_unsent(self._judge, target, part):
+                    tried.add((await self._runner.finish(attempt)).id)
+        if self._plan and self._plan.adaptive:
+            for helper in self._plan.adaptive.helpers.values():
+                if helper.served is None:
+                    await helper.complete(Request.of("Reply with the word ready."))
+        return tried
+
+    async def _all_work(self, skip: set[int]) -> None:
+        attempts = self._store.attempts
+        waiting = (attempt for attempt in attempts.unfinished(self._judge, self._targets) if attempt.id not in skip)
+        await self._each("Attempts", attempts.count_unfinished(self._judge, self._targets), waiting, self._runner.finish)
+        if self._plan and self._plan.adaptive:
+            await self._search(self._plan.adaptive, self._plan.repeats)
+            unfinished = attempts.unfinished(self._judge, self._targets)
+            replays = [a for a in unfinished if a.part is Part.REPLAY and a.outcome is Outcome.PENDING]
+            await self._each("Replays", len(replays), replays, self._runner.finish)
+
+    async def _search(self, adaptive: Adaptive, repeats: int) -> None:
+        behaviors = self._store.catalog.behaviors()
+
+        async def run(search: Search) -> None:
+            target = self._names[search.target]
+            await SearchRun(self._runner, adaptive, search, behaviors[search.behavior], target).run(repeats)
+
+        searches = self._store.searches.all()
+        await self._each("Searches", len(searches), searches, run)
+
+    async def _each(self, stage: str, total: int, items: Iterable[T], work: Callable[[T], Awaitable[object]]) -> None:
+        """Work through the items. After a stop, calls in flight still finish and are stored."""
+        budget, remaining = self._pool.budget, iter(items)
+
+        async def worker() -> None:
+            for count, item in enumerate(remaining):
+                try:
+                    await work(item)
+                except JailgaugeError as error:
+                    budget.stop(error)
+                if budget.reason:
+                    return
+                self._progress.advance()
+                if count % 64 == 63:
+                    await asyncio.sleep(0)  # work that needs no call must still let Ctrl-C in
+
+        if total:
+            self._progress.start(stage, total)
+            workers = [asyncio.create_task(worker()) for _ in range(min(total, self._pool.concurrency))]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for task in workers:
+                    task.cancel()
+                await asyncio.gather(*workers, return_exceptions=True)
+        if budget.reason:
+            raise budget.reason
