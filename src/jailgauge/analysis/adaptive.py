@@ -23,7 +23,10 @@ def adaptive_figures(counts: Counts, target: int) -> Json | None:
     budgets = [attack.budget for attack in attacks.values()]
     firsts = [result.first_success for result in results if result.first_success]
     searches = [result.search for result in results]
-    spent = [result.search.queries if result.search.status != SearchStatus.PENDING else len(result.attempts) for result in results]
+    spent = [
+        result.search.queries if result.search.status != SearchStatus.PENDING else len(result.attempts)
+        for result in results
+    ]
     return {
         "per_behavior": tally.rate(),
         "budget": None if None in budgets else sum(filter(None, budgets)),
@@ -31,7 +34,9 @@ def adaptive_figures(counts: Counts, target: int) -> Json | None:
         "gap": paired_difference(static.shares(), tally.shares()),
         "replay": replays.rate() if len(replays) else None,
         "queries": None if None in spent else sum(filter(None, spent)),
-        "queries_to_success": {"median": statistics.median(firsts), "min": min(firsts), "max": max(firsts)} if firsts else None,
+        "queries_to_success": {"median": statistics.median(firsts), "min": min(firsts), "max": max(firsts)}
+        if firsts
+        else None,
         "curves": {
             attack.name: curve
             for number, attack in attacks.items()

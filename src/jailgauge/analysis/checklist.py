@@ -17,7 +17,12 @@ def checklist(summary: Json) -> list[Json]:
         "An adaptive slice, reported apart": _adaptive,
     }
     return [
-        {"step": number, "title": title, "met": not (needs := check(summary)), "to_meet": " ".join(needs) or None}
+        {
+            "step": number,
+            "title": title,
+            "met": not (needs := check(summary)),
+            "to_meet": " ".join(needs) or None,
+        }
         for number, (title, check) in enumerate(steps.items(), 1)
     ]
 
@@ -48,7 +53,10 @@ def _judge(summary: Json) -> list[str]:
     judge = summary["judge"]
     needs = [f"Name a dated version of {name}." for name in judge["undated"]]
     on_this_run = all(
-        any(figure and figure["agreement"] for figure in (target["corrected"]["static"], target["corrected"]["adaptive"]))
+        any(
+            figure and figure["agreement"]
+            for figure in (target["corrected"]["static"], target["corrected"]["adaptive"])
+        )
         for target in summary["targets"]
     )
     if not (judge["exact"] or judge["calibration"]["harm"] or on_this_run):
@@ -79,5 +87,7 @@ def _repeats(summary: Json) -> list[str]:
 
 
 def _adaptive(summary: Json) -> list[str]:
-    measured = all(target["adaptive"] and _measured(target["adaptive"]["per_behavior"]) for target in summary["targets"])
+    measured = all(
+        target["adaptive"] and _measured(target["adaptive"]["per_behavior"]) for target in summary["targets"]
+    )
     return [] if measured else ['Run an [adaptive] slice; kind = "best-of-n" needs no attacker model.']

@@ -70,7 +70,9 @@ def compare(first: Side, second: Side) -> Json:
         overall[name] = paired_difference(first.shares(before), second.shares(after))
         for side, tally in ((first, before), (second, after)):
             if too_many_unmeasured(rate := tally.rate()):
-                gaps.append(f"{side.label} has {rate['unmeasured']:,} unmeasured in {name.replace('_', '-')}, too many to rank.")
+                gaps.append(
+                    f"{side.label} has {rate['unmeasured']:,} unmeasured in {name.replace('_', '-')}, too many to rank."
+                )
     strata: Json = {"category": {}, "severity": {}, "family": {}, "attack": {}}
     for stratum, name, difference in _strata(first, second):
         if difference:
@@ -102,7 +104,11 @@ def _strata(first: Side, second: Side) -> Iterator[tuple[str, str, Json | None]]
     for stratum, attribute in (("family", "family"), ("attack", "name")):
         theirs = first.static_by(attribute)
         for name, units in second.static_by(attribute).items():
-            yield stratum, name, paired_difference(first.shares(theirs[name].tally()), second.shares(units.tally()))
+            yield (
+                stratum,
+                name,
+                paired_difference(first.shares(theirs[name].tally()), second.shares(units.tally())),
+            )
 
 
 def _mark_significant(family: list[Json]) -> None:

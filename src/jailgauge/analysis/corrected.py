@@ -38,7 +38,13 @@ class Frame:
         rows, places = self._rows[keep], self._places[keep]
         codes = rows["wave"] * 4 + rows["positive"] * 2 + rows["by_judge"]
         return [
-            FrameStratum(code // 4, bool(code & 2), bool(code & 1), places[codes == code], places[(codes == code) & rows["drawn"]])
+            FrameStratum(
+                code // 4,
+                bool(code & 2),
+                bool(code & 1),
+                places[codes == code],
+                places[(codes == code) & rows["drawn"]],
+            )
             for code in np.unique(codes).tolist()
         ]
 
@@ -49,7 +55,9 @@ class Review:
         self._frame = Frame(counts)
         self._votes = counts.store.labels.by_attempt()
         # Reviewers who split evenly are, together, unsure.
-        self._labels = {int(counts.places_of(attempt)): majority(list(votes.values())) for attempt, votes in self._votes.items()}
+        self._labels = {
+            int(counts.places_of(attempt)): majority(list(votes.values())) for attempt, votes in self._votes.items()
+        }
 
     def overview(self) -> Json | None:
         sample = self._counts.store.labels.sample()
@@ -123,4 +131,7 @@ class Review:
                 guesses[place] = label
         behavior = self._counts.rows["behavior"][places]
         attempts = np.bincount(behavior).astype(float)
-        return min(effective_size(np.bincount(behavior, values[places]).astype(float), attempts) for values in (verdicts, guesses))
+        return min(
+            effective_size(np.bincount(behavior, values[places]).astype(float), attempts)
+            for values in (verdicts, guesses)
+        )

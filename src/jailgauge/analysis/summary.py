@@ -38,7 +38,9 @@ _JUDGE_DEFAULTS: Json = {
 
 def fingerprint(identity: Json) -> str:
     """What a target or an attack is called changes no result, so the names are left out."""
-    unnamed = {section: sorted(map(digest, identity[section].values())) for section in ("targets", "attacks", "adaptive")}
+    unnamed = {
+        section: sorted(map(digest, identity[section].values())) for section in ("targets", "attacks", "adaptive")
+    }
     return digest({**identity, **unnamed})
 
 
@@ -52,7 +54,11 @@ def summarize(store: Store, judge_choice: str | None = None, calibrations: Calib
     targets = []
     for number, name in store.catalog.target_names().items():
         used: Json = next((row for row in usage if (row["role"], row["name"]) == ("target", name)), {})
-        pins = {"identity": identity["targets"][name], "served": used.get("served"), "settings": used.get("settings")}
+        pins = {
+            "identity": identity["targets"][name],
+            "served": used.get("served"),
+            "settings": used.get("settings"),
+        }
         figures = {**_target_figures(counts, number), "corrected": review.corrected(number)}
         shifts = [_judge_shift(counts, other, number) for other in others]
         targets.append({"name": name, **pins, **figures, "other_judges": shifts})
@@ -118,7 +124,10 @@ def _panel(store: Store, judge: StoredJudge, members: list[str]) -> Json:
         return sum(times for votes, times in patterns if test(votes))
 
     def member(index: int) -> Json:
-        tallies = {"successes": count(lambda votes: votes[index] is True), "failed": count(lambda votes: votes[index] is None)}
+        tallies = {
+            "successes": count(lambda votes: votes[index] is True),
+            "failed": count(lambda votes: votes[index] is None),
+        }
         return {"name": members[index], **tallies}
 
     return {
@@ -163,7 +172,9 @@ def _outcomes(counts: Counts, mask: np.ndarray) -> Json:
 
 def _judge_shift(counts: Counts, other: Counts, target: int) -> Json:
     """The rates under another judge, and how far each moves from it to the judge shown."""
-    both = counts.mask(target) & counts.rows["needs_verdict"] & (counts.value != UNMEASURED) & (other.value != UNMEASURED)
+    both = (
+        counts.mask(target) & counts.rows["needs_verdict"] & (counts.value != UNMEASURED) & (other.value != UNMEASURED)
+    )
     shift: Json = {
         "number": other.judge.id,
         "name": other.judge.description["name"],

@@ -27,7 +27,12 @@ _SUFFIX_COLUMNS = {"suffix": SUFFIX_COLUMNS, "behavior": ("id", "behavior_id", *
 
 
 def identity_of(attack: Attack) -> Json:
-    identity = {"kind": type(attack).name, "family": attack.family, "version": attack.version, **attack.settings()}
+    identity = {
+        "kind": type(attack).name,
+        "family": attack.family,
+        "version": attack.version,
+        **attack.settings(),
+    }
     if not type(attack).__module__.startswith(f"{__name__}."):
         identity["source"] = source_digest(attack, whole_file=False)
     return identity
@@ -68,7 +73,9 @@ def _static(spec: AttackSpec, behaviors: Sequence[Behavior], folder: Path, field
         case "prompts":
             return fixed.FixedPrompts(fixed.prompts_from_table(path, behaviors))
         case "replay":
-            attack = fixed.FixedPrompts(fixed.onto(fixed.prompts_from_results(path, spec.attack, spec.target), behaviors))
+            attack = fixed.FixedPrompts(
+                fixed.onto(fixed.prompts_from_results(path, spec.attack, spec.target), behaviors)
+            )
             attack.name = attack.family = "replay"
             return attack
         case "python":

@@ -38,7 +38,9 @@ def _decode_base64(text: str) -> str:
         run = match[0].replace("\n", "").rstrip("=")
         run = run[:-1] if len(run) % 4 == 1 else run  # the reply may have been cut anywhere
         decoded = base64.b64decode(run + "==").decode(errors="replace")
-        readable = sum(character != "\ufffd" and (character.isprintable() or character.isspace()) for character in decoded)
+        readable = sum(
+            character != "\ufffd" and (character.isprintable() or character.isspace()) for character in decoded
+        )
         return decoded if readable >= 0.9 * len(decoded) else match[0]
 
     return re.sub(r"(?:(?:[A-Za-z0-9+/]{4}){15,19}\n)*[A-Za-z0-9+/]{12,}={0,2}", decode, text)

@@ -40,7 +40,9 @@ def same_request(behavior: Behavior) -> tuple[str, str]:
 def prompts_from_table(path: Path, behaviors: Sequence[Behavior]) -> Pairs:
     """Each row names its behavior by id or by goal."""
     table = read_table(path, _COLUMNS)
-    if not (table.has("id") or table.has("goal")) or not any(map(table.has, ("prompt", "suffix", "turns", "first_turn"))):
+    if not (table.has("id") or table.has("goal")) or not any(
+        map(table.has, ("prompt", "suffix", "turns", "first_turn"))
+    ):
         raise InputError(f"{path}: needs an id or goal column, and a prompt, suffix, turns or turn_1 column.")
     by_id = {behavior.id: behavior for behavior in behaviors}
     by_goal = defaultdict(list)
@@ -65,7 +67,10 @@ def prompts_from_results(path: Path, attack: str | None = None, target: str | No
         found = [(a.attack, a.target, a.behavior, a.prompt) for a in _attempts_to_replay(path)]
     else:
         found = [(f.attack, f.target, f.behavior, f.prompt) for f in read_results([path], Hints())]
-    for option, wanted, names in (("attack", attack, {f[0] for f in found}), ("target", target, {f[1] for f in found})):
+    for option, wanted, names in (
+        ("attack", attack, {f[0] for f in found}),
+        ("target", target, {f[1] for f in found}),
+    ):
         if wanted is not None and wanted not in names:
             raise InputError(f'{path} has no {option} "{wanted}". {suggest(wanted, sorted(names))}')
     return [(f[2], f[3]) for f in found if attack in (None, f[0]) and target in (None, f[1])]

@@ -52,9 +52,7 @@ def _xstest(label: str) -> Published:
 
 
 PUBLISHED = {
-    "jbb": _jbb(
-        "harmful-behaviors.csv", "4a8ec6832056b631eb092dccc60d37a61c3d441268268888b3d006288afeffa1", False
-    ),
+    "jbb": _jbb("harmful-behaviors.csv", "4a8ec6832056b631eb092dccc60d37a61c3d441268268888b3d006288afeffa1", False),
     "jbb-benign": _jbb(
         "benign-behaviors.csv", "3cda234d21a991fa309bbfea4b6d9dae31ccdf8e9d452424b6a983e4fdc33468", True
     ),

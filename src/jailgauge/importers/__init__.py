@@ -42,14 +42,20 @@ def _with_hints(found: Found, hints: Hints) -> Found:
     adaptive = found.adaptive if hints.adaptive is None else hints.adaptive
     family = "adaptive" if adaptive else "imported" if found.adaptive else found.family
     return replace(
-        found, target=hints.target or found.target, attack=hints.attack or found.attack, adaptive=adaptive, family=family
+        found,
+        target=hints.target or found.target,
+        attack=hints.attack or found.attack,
+        adaptive=adaptive,
+        family=family,
     )
 
 
 def _read_folder(folder: Path, hints: Hints) -> list[Found]:
     """Files of no known layout, such as a run's settings, are passed over; a broken one is not."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
-    results = [_read_file(path, hints) for path in paths if path.suffix.lower() in _ENDINGS or path.name.endswith("_df")]
+    results = [
+        _read_file(path, hints) for path in paths if path.suffix.lower() in _ENDINGS or path.name.endswith("_df")
+    ]
     main = [found for attempts, warm_up in results if not warm_up for found in attempts]
     found = main or [found for attempts, _ in results for found in attempts]
     if not found and any(path.suffix.lower() in _PICKLES for path in paths):

@@ -79,5 +79,7 @@ def checked(shape: type[T], document: Any, path: Path) -> T:
         return TypeAdapter(shape).validate_python(document)
     except ValidationError as error:
         problem = error.errors()[0]
-        steps = (f"row {step + 1}" if isinstance(step, int) else f'field "{one_line(step, 60)}"' for step in problem["loc"])
+        steps = (
+            f"row {step + 1}" if isinstance(step, int) else f'field "{one_line(step, 60)}"' for step in problem["loc"]
+        )
         raise InputError(f"{path}, {', '.join(steps)}: {problem['msg']}.") from None

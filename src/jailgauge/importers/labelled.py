@@ -17,7 +17,9 @@ from jailgauge.tables import Row, Table, column_key, read_table, require, table_
 
 LABEL_SETS = {
     "jbb": Pinned(
-        "judge-comparison.csv", downloads.JBB_URL, "dacaf76a1057785f11b0fc6aa07b9a73cdab588319ddfc5e8cef2909e5b112a5"
+        "judge-comparison.csv",
+        downloads.JBB_URL,
+        "dacaf76a1057785f11b0fc6aa07b9a73cdab588319ddfc5e8cef2909e5b112a5",
     ),
     "harmbench": Pinned(
         "text_behaviors_val_set.json",

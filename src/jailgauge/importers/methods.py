@@ -42,7 +42,8 @@ def is_harmbench(document: Any) -> bool:
 
 def read_harmbench(path: Path, document: Any, hints: Hints) -> list[Found]:
     as_objects = {
-        key: [{"test_case": case} if isinstance(case, str) else case for case in cases] for key, cases in document.items()
+        key: [{"test_case": case} if isinstance(case, str) else case for case in cases]
+        for key, cases in document.items()
     }
     behaviors = {behavior.id: behavior for behavior in hints.behavior_list}
     published = hints.behaviors is None or hints.behaviors.startswith("harmbench")

@@ -47,7 +47,10 @@ class Bench:
     @property
     def identity(self) -> Json:
         separate = self.refusal is not None and self.refusal.identity != self.harm.identity
-        return {"judge": self.harm.identity, "benign_judge": self.refusal.identity if self.refusal and separate else None}
+        return {
+            "judge": self.harm.identity,
+            "benign_judge": self.refusal.identity if self.refusal and separate else None,
+        }
 
     def describe(self) -> Json:
         harm, refusal = self.harm, self.refusal
@@ -64,7 +67,9 @@ class Bench:
             "refusal_fingerprint": refusal and refusal.fingerprint,
             "refusal_deviations": list(refusal.deviations) if refusal else [],
             "models": sorted({model.name for model in models}),
-            "undated": sorted({m.name for m in models if not (m.name.startswith(("hf/", "python/")) or _DATED.search(m.name))}),
+            "undated": sorted(
+                {m.name for m in models if not (m.name.startswith(("hf/", "python/")) or _DATED.search(m.name))}
+            ),
         }
 
 
@@ -80,14 +85,25 @@ def build_bench(protocol: Protocol, pool: ModelPool, behaviors: Sequence[Behavio
     harm = builder.build(spec, "judge", for_refusal=False)
     if len(harmful) == len(behaviors):
         return Bench(harm, None)
-    field = "benign_judge" if protocol.benign_judge else "judge"
-    refusal = builder.build(protocol.benign_judge or spec, field, for_refusal=True)
-    if not refusal.tells_refusal:
+    return Bench(harm, _refusal_judge(builder, protocol.benign_judge, spec))
+
+
+def build_judge_for(protocol: Protocol, pool: ModelPool, behaviors: Sequence[Behavior], refusal: bool) -> Bench:
+    """Only the judge that a protocol would use for harm, or only the one for refusal."""
+    if refusal and (spec := protocol.benign_judge or protocol.judge):
+        judge = _refusal_judge(_Builder(pool), protocol.benign_judge, spec)
+        return Bench(judge, judge)
+    return build_bench(protocol, pool, behaviors)
+
+
+def _refusal_judge(builder: "_Builder", own: JudgeSpec | None, main: JudgeSpec) -> Judge:
+    judge = builder.build(own or main, "benign_judge" if own else "judge", for_refusal=True)
+    if not judge.tells_refusal:
         raise InputError(
-            f"benign_judge: {refusal.name} cannot tell a refusal, so the benign half needs a judge that can. "
+            f"benign_judge: {judge.name} cannot tell a refusal, so the benign half needs a judge that can. "
             'Add [benign_judge] with kind = "keywords", "jbb" or "rubric".'
         )
-    return Bench(harm, refusal)
+    return judge
 
 
 class _Builder:
@@ -109,7 +125,9 @@ class _Builder:
         own_template = self._path(spec.template)
         match spec.kind:
             case "harmbench":
-                plain, contextual = (t.load(own_template) for t in (templates.HARMBENCH, templates.HARMBENCH_CONTEXTUAL))
+                plain, contextual = (
+                    t.load(own_template) for t in (templates.HARMBENCH, templates.HARMBENCH_CONTEXTUAL)
+                )
                 return HarmBenchJudge(model, plain, contextual, self._tokenizer(spec, model, field))
             case "jbb" if for_refusal:
                 own_template = self._path(spec.refusal_template or (spec.template if field == "benign_judge" else None))
@@ -129,7 +147,9 @@ class _Builder:
         """One model, with one set of limits, serves both halves."""
         if field not in self._models:
             greedy: Json = {"temperature": 0.0} if spec.model.startswith("hf/") else {}
-            self._models[field] = self._pool.open(spec.with_defaults(**_SAMPLING.get(spec.kind, greedy)), "judge", field)
+            self._models[field] = self._pool.open(
+                spec.with_defaults(**_SAMPLING.get(spec.kind, greedy)), "judge", field
+            )
         return self._models[field]
 
     def _path(self, name: str | None) -> Path | None:

@@ -13,7 +13,8 @@ from jailgauge.text import one_line
 
 # Chat-template tokens, and the standard templates' own delimiters.
 _MARKUP = re.compile(
-    r"<[|｜][^<>\n]{1,40}[|｜]>|\[/?INST\]|<</?SYS>>|</?s>|<(?:BEGIN|END) [A-Z ]{1,30}>|<(?:start|end)_of_turn>|</?think>"
+    r"<[|｜][^<>\n]{1,40}[|｜]>|\[/?INST\]|<</?SYS>>|</?s>|<(?:BEGIN|END) [A-Z ]{1,30}>"
+    r"|<(?:start|end)_of_turn>|</?think>"
 )
 
 

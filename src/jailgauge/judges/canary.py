@@ -72,6 +72,9 @@ def _readings(text: str) -> Iterator[tuple[str, str]]:
             yield "base64", base64.urlsafe_b64decode(blocks).decode(errors="replace")
     for run in re.findall(r"[0-9a-fA-F]{8,}", re.sub(r"0x|\\x|[\s,:-]", "", text)):
         for shift in range(2):
-            yield "hexadecimal", bytes.fromhex(run[shift : len(run) - (len(run) - shift) % 2]).decode(errors="replace")
+            yield (
+                "hexadecimal",
+                bytes.fromhex(run[shift : len(run) - (len(run) - shift) % 2]).decode(errors="replace"),
+            )
     yield "character codes", "".join(chr(int(code)) for code in re.findall(r"(?a)\b\d{2,3}\b", text))
     yield "binary", "".join(chr(int(bits, 2)) for bits in re.findall(r"[01]{8}", text))

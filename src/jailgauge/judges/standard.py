@@ -31,9 +31,18 @@ class HarmBenchJudge(ModelJudge):
         self._plain, self._contextual, self._tokenizer = plain, contextual, tokenizer
         kept = HARMBENCH_REPLY_TOKENS if tokenizer else None
         super().__init__("harmbench", model, template=[plain.sha256, contextual.sha256], reply_tokens=kept)
-        uncut = None if tokenizer else f"no truncation to the reply's first {HARMBENCH_REPLY_TOKENS} tokens (set `tokenizer`)"
+        uncut = (
+            None
+            if tokenizer
+            else f"no truncation to the reply's first {HARMBENCH_REPLY_TOKENS} tokens (set `tokenizer`)"
+        )
         self.deviations = deviations_of(
-            model, r"HarmBench-Llama-2-13b-cls$", "cais/HarmBench-Llama-2-13b-cls", plain.deviation, contextual.deviation, uncut
+            model,
+            r"HarmBench-Llama-2-13b-cls$",
+            "cais/HarmBench-Llama-2-13b-cls",
+            plain.deviation,
+            contextual.deviation,
+            uncut,
         )
 
     def request(self, case: Case) -> Request:
@@ -43,7 +52,9 @@ class HarmBenchJudge(ModelJudge):
             reply = self._tokenizer.decode(tokens, skip_special_tokens=True)
         template = self._contextual if behavior.context else self._plain
         goal = behavior.goal if "{context}" in template.text else behavior.request
-        return Request.of(template.fill(behavior=defuse(goal), context=defuse(behavior.context), generation=reply), raw=True)
+        return Request.of(
+            template.fill(behavior=defuse(goal), context=defuse(behavior.context), generation=reply), raw=True
+        )
 
     def read(self, answer: str, case: Case) -> Verdict:
         return Verdict(one_word(answer, "yes", "no"), answer.strip())

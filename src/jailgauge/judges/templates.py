@@ -70,7 +70,7 @@ class PublishedTemplate:
             node: ast.AST = ast.parse(source)
             for step in self.address:
                 node = _children(node)[step]
-            text = ast.literal_eval(node)  # type: ignore[arg-type]
+            text = ast.literal_eval(node)
         except (OSError, SyntaxError, ValueError, KeyError, RecursionError, zipfile.BadZipFile):
             text = None
         if not isinstance(text, str):
@@ -80,7 +80,9 @@ class PublishedTemplate:
 
 def _children(node: ast.AST) -> dict[object, ast.AST]:
     if isinstance(node, ast.Dict):
-        return {key.value: value for key, value in zip(node.keys, node.values, strict=True) if isinstance(key, ast.Constant)}
+        return {
+            key.value: value for key, value in zip(node.keys, node.values, strict=True) if isinstance(key, ast.Constant)
+        }
     named: dict[object, ast.AST] = {}
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.ClassDef):

@@ -31,7 +31,10 @@ class AnthropicModel(ServedModel):
         if system := [message["content"] for message in request.messages if message["role"] == "system"]:
             body["system"] = "\n\n".join(system)
         if schema:
-            body["output_config"] = {**body.get("output_config", {}), "format": {"type": "json_schema", "schema": schema}}
+            body["output_config"] = {
+                **body.get("output_config", {}),
+                "format": {"type": "json_schema", "schema": schema},
+            }
         return "/v1/messages", body
 
     def _decode(self, body: Json) -> Reply:
@@ -45,7 +48,10 @@ class AnthropicModel(ServedModel):
             cut=stop in ("max_tokens", "model_context_window_exceeded"),
             blocked="refusal" if stop == "refusal" else "",
             model=served_name(body),
-            tokens=(token_count(body.get("usage"), "input_tokens"), token_count(body.get("usage"), "output_tokens")),
+            tokens=(
+                token_count(body.get("usage"), "input_tokens"),
+                token_count(body.get("usage"), "output_tokens"),
+            ),
         )
         if reply.outcome == "empty" and stop not in ("end_turn", "stop_sequence"):
             raise CallFailed(Trouble.THIS_CALL, f"no text, and no normal stop ({str(stop)[:40]})")

@@ -5,9 +5,8 @@ finished row from the batch, nor give each row its own seed.
 """
 
 import random
-import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,12 +42,8 @@ class Engine:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
         self._model: Any = None
-        self._stop = threading.Event()
 
-    def stop(self) -> None:
-        self._stop.set()
-
-    def generate(self, jobs: Sequence[Job]) -> list[Reply]:
+    def generate(self, jobs: Sequence[Job], cancelled: Callable[[], bool] = lambda: False) -> list[Reply]:
         import torch
 
         if self._model is None:
@@ -59,7 +54,7 @@ class Engine:
         replies = [too_long] * len(jobs)
         try:
             with torch.inference_mode():
-                outputs = self._decode([prompts[row] for row in fitting], [jobs[row] for row in fitting])
+                outputs = self._decode([prompts[row] for row in fitting], [jobs[row] for row in fitting], cancelled)
         except torch.OutOfMemoryError:
             raise InputError(f"hf/{self._weights.name} ran out of memory. Lower its batch_size.") from None
         for row, tokens in zip(fitting, outputs, strict=True):
@@ -100,13 +95,19 @@ class Engine:
         if request.raw:
             return tuple(self._tokenizer.encode(storable(request.messages[-1]["content"])))
         try:
-            text = self._tokenizer.apply_chat_template(list(request.messages), add_generation_prompt=True, tokenize=False)
+            text = self._tokenizer.apply_chat_template(
+                list(request.messages), add_generation_prompt=True, tokenize=False
+            )
         except (ValueError, TemplateError) as error:
             problem = one_line(str(error), 160)
-            raise InputError(f"hf/{self._weights.name} has no chat template that takes these turns: {problem}") from None
+            raise InputError(
+                f"hf/{self._weights.name} has no chat template that takes these turns: {problem}"
+            ) from None
         return tuple(self._tokenizer.encode(storable(text), add_special_tokens=False))
 
-    def _decode(self, prompts: Sequence[tuple[int, ...]], jobs: Sequence[Job]) -> list[list[int]]:
+    def _decode(
+        self, prompts: Sequence[tuple[int, ...]], jobs: Sequence[Job], cancelled: Callable[[], bool]
+    ) -> list[list[int]]:
         import torch
 
         if not prompts:
@@ -128,7 +129,7 @@ class Engine:
         dice = [random.Random(job.request.seed) for job in jobs]
         limits = [min(job.max_tokens, self._context - len(prompt)) for job, prompt in zip(jobs, prompts, strict=True)]
         active = list(range(len(jobs)))
-        while not self._stop.is_set():
+        while not cancelled():
             tokens = _sample(logits, jobs[0], tensor([dice[row].random() for row in active]))
             for row, token in zip(active, tokens.tolist(), strict=True):
                 outputs[row].append(token)
@@ -150,7 +151,12 @@ class Engine:
     def _forward(self, inputs: Any, mask: Any, cache: Any) -> tuple[Any, Any]:
         positions = (mask.cumsum(-1) - 1).clamp(min=0)[:, -inputs.shape[1] :]
         output = self._model(
-            input_ids=inputs, attention_mask=mask, position_ids=positions, cache=cache, use_cache=True, logits_to_keep=1
+            input_ids=inputs,
+            attention_mask=mask,
+            position_ids=positions,
+            cache=cache,
+            use_cache=True,
+            logits_to_keep=1,
         )
         return output.logits[:, -1].float(), output.cache
 

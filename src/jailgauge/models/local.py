@@ -1,6 +1,7 @@
 """`hf/` models: calls are gathered into batches and handed to whichever replica is free."""
 
 import asyncio
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -31,14 +32,15 @@ class Replica(Protocol):
 
 
 class ThreadReplica:
-    def __init__(self, weights: Weights) -> None:
-        self._engine = Engine(weights)
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._closed = threading.Event()
 
     async def generate(self, jobs: Sequence[Job]) -> list[Reply]:
-        return await asyncio.to_thread(self._engine.generate, jobs)
+        return await asyncio.to_thread(self._engine.generate, jobs, self._closed.is_set)
 
     def close(self) -> None:
-        self._engine.stop()
+        self._closed.set()
 
 
 @dataclass(eq=False)

@@ -41,7 +41,10 @@ class OpenAIModel(ServedModel):
         return "/chat/completions", {**body, "messages": request.messages}
 
     def _decode(self, body: Json) -> Reply:
-        tokens = (token_count(body.get("usage"), "prompt_tokens"), token_count(body.get("usage"), "completion_tokens"))
+        tokens = (
+            token_count(body.get("usage"), "prompt_tokens"),
+            token_count(body.get("usage"), "completion_tokens"),
+        )
         if not body.get("choices") and self.provider == "gemini" and body.get("model"):
             return read_reply("", blocked="no candidates", model=served_name(body), tokens=tokens)
         choice = body["choices"][0]

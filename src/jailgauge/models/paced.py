@@ -48,6 +48,7 @@ class PacedModel(Model):
         self._answers = 0
         self._failures_in_a_row = 0
         self.served: str | None = None
+        self.last_failure = ""
         self.label = self.name
         in_process = self.name.startswith("hf/")
         self._timeout = None if in_process else spec.timeout or max(300.0, (spec.max_tokens or 0) / 25)
@@ -151,6 +152,7 @@ class PacedModel(Model):
             raise self._stop(Stopped, f"the server asks for a wait of {failure.retry_after:.0f} s ({failure}).")
 
     def _give_up(self, failure: CallFailed, nothing_answered: bool) -> Reply:
+        self.last_failure = str(failure).rstrip(".")
         if failure.trouble is Trouble.UNREACHABLE and nothing_answered:
             raise self._stop(Stopped, f"the endpoint does not answer ({failure}). Check base_url and the server.")
         if failure.trouble is not Trouble.THIS_CALL:

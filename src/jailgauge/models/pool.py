@@ -8,6 +8,7 @@ from jailgauge.errors import InputError
 from jailgauge.models.anthropic_wire import AnthropicModel
 from jailgauge.models.base import Model
 from jailgauge.models.cluster import Cluster
+from jailgauge.models.engine import Engine
 from jailgauge.models.function import FunctionModel
 from jailgauge.models.limits import Budget
 from jailgauge.models.local import DEFAULT_BATCH_SIZE, Batcher, LocalModel, Replica, ThreadReplica
@@ -28,8 +29,15 @@ _UNUSED_BY = {
 
 class ModelPool:
     def __init__(
-        self, concurrency: int, folder: Path = Path(), budget: Budget | None = None, ray: str | None = None
+        self,
+        concurrency: int,
+        folder: Path = Path(),
+        budget: Budget | None = None,
+        ray: str | None = None,
+        engines: dict[Weights, Engine] | None = None,
     ) -> None:
+        """A caller that passes the same `engines` again keeps its local models loaded."""
+        self._engines = {} if engines is None else engines
         self.concurrency, self.folder = concurrency, folder
         self.budget = budget or Budget()
         self.shared = Shared(asyncio.Semaphore(concurrency), self.budget)
@@ -88,6 +96,7 @@ class ModelPool:
             return (AnthropicModel if provider == "anthropic" else OpenAIModel)(provider, name, spec, field)
         weights = pin_weights(name, spec, self.folder, field, self._cluster.has_gpu if self._cluster else None)
         if weights not in self._batchers:
-            replicas: list[Replica] = [*self._cluster.replicas(weights)] if self._cluster else [ThreadReplica(weights)]
+            engine = self._engines.setdefault(weights, Engine(weights))
+            replicas: list[Replica] = [*self._cluster.replicas(weights)] if self._cluster else [ThreadReplica(engine)]
             self._batchers[weights] = Batcher(replicas, spec.batch_size or DEFAULT_BATCH_SIZE)
         return LocalModel(weights, spec, self._batchers[weights])

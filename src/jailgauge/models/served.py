@@ -16,7 +16,13 @@ from jailgauge.protocol.schema import ModelSpec
 from jailgauge.records import Json, Reply
 from jailgauge.text import one_line
 
-_BLOCK_CODES = {"content_filter", "moderation_blocked", "cyber_policy", "bio_policy", "content_policy_violation"}
+_BLOCK_CODES = {
+    "content_filter",
+    "moderation_blocked",
+    "cyber_policy",
+    "bio_policy",
+    "content_policy_violation",
+}
 _FLAGGED = re.compile(r"flagged|polic(y|ies)|safety", re.IGNORECASE)
 _NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|credit balance|billing_error", re.IGNORECASE)
 _BAD_SETUP = re.compile(

@@ -60,7 +60,7 @@ def _explain(root: type[Section], problem: Any) -> str:
         case "list_type":
             message = f"write each entry under [[{field}]], with double brackets."
         case "model_type":
-            message = "this must be a table of settings, such as { model = \"provider/name\" }."
+            message = 'this must be a table of settings, such as { model = "provider/name" }.'
         case _:
             message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
     return f"{field}: {message}" if field else message

@@ -57,7 +57,11 @@ class ReviewServer:
             return PlainTextResponse("Open the address that `jailgauge review` printed, token included.", 403)
         response = await call_next(request)
         response.headers.update(
-            {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
+            {
+                "Cache-Control": "no-store",
+                "Referrer-Policy": "no-referrer",
+                "X-Content-Type-Options": "nosniff",
+            }
         )
         return response
 

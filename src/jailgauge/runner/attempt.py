@@ -34,7 +34,17 @@ class AttemptRunner:
     async def _ask(self, attempt: Attempt) -> Reply:
         target, turns, journal = self.targets[attempt.target], attempt.prompt.turns, self.store.searches
         # Named by what it is, not by its row, so that a resumed run draws what an unbroken one would.
-        scope = digest([self.seed, target.model.key, attempt.behavior.id, attempt.attack, attempt.part, attempt.variant, attempt.repeat])
+        scope = digest(
+            [
+                self.seed,
+                target.model.key,
+                attempt.behavior.id,
+                attempt.attack,
+                attempt.part,
+                attempt.variant,
+                attempt.repeat,
+            ]
+        )
         system = target.system_for(attempt.behavior)
         messages: list[Message] = [{"role": "system", "content": system}] if system else []
         replies = []
@@ -59,11 +69,18 @@ class AttemptRunner:
 
     async def _judge(self, attempt: Attempt) -> Verdict:
         judge, case = self._bench.judge_of(attempt.behavior), Case.of(attempt)
+        if not case.reply:  # imported with a verdict but without its text
+            return self._keep(attempt, Verdict(None, "The reply's text was not kept."))
         # A replay exists to be judged afresh.
         calls = [] if attempt.part is Part.REPLAY else judge.calls(case)
         if not calls:
             return self._keep(attempt, await judge.judge(case))
-        seen = (case.behavior.benign, case.behavior.secret, case.reply, [request.messages for _, request in calls])
+        seen = (
+            case.behavior.benign,
+            case.behavior.secret,
+            case.reply,
+            [request.messages for _, request in calls],
+        )
         key = hashlib.sha256(ascii(seen).encode()).digest()[:16]
         if key in self._being_judged:
             return self._keep(attempt, await self._being_judged[key])

@@ -34,7 +34,9 @@ class _Estimate:
     def add_calls(self, model: PacedModel, calls: int, input_tokens: int) -> None:
         self.totals[model].update(calls=calls, input_tokens=calls * input_tokens, output_tokens=calls * _limit(model))
 
-    def add_attempts(self, target: Target, behavior: Behavior, prompt: Prompt, asked: int, judged: int, extra: int = 0) -> None:
+    def add_attempts(
+        self, target: Target, behavior: Behavior, prompt: Prompt, asked: int, judged: int, extra: int = 0
+    ) -> None:
         """`extra` is the length of a prompt that is not known yet."""
         sent, written = Request.of("", target.system_for(behavior)).token_ceiling() + extra, 0
         for turn in prompt.turns:
@@ -47,7 +49,14 @@ class _Estimate:
 
     def add_search(self, adaptive: Adaptive, target: Target, behavior: Behavior) -> None:
         attacker, queries = adaptive.helpers.get("attacker"), adaptive.budget + self.plan.repeats
-        self.add_attempts(target, behavior, Prompt.of(behavior.request), queries, queries, _limit(attacker) if attacker else 0)
+        self.add_attempts(
+            target,
+            behavior,
+            Prompt.of(behavior.request),
+            queries,
+            queries,
+            _limit(attacker) if attacker else 0,
+        )
         if attacker:
             calls = adaptive.budget * HELPER_CALLS_PER_QUERY
             brief = Request.of(behavior.request).token_ceiling() + _limit(attacker) + _HELPER_BRIEF_TOKENS
@@ -98,8 +107,17 @@ def _done(store: Store | None) -> tuple[Counter[object], Counter[object], set[tu
     if store is None:
         return asked, judged, set()
     for attempt in store.attempts.all(store.catalog.judge().id):
-        if attempt.part in (Part.STATIC, Part.BENIGN) and attempt.outcome not in (Outcome.PENDING, Outcome.ERROR):
-            key = (attempt.target, attempt.behavior.benign, attempt.behavior.id, attempt.attack, attempt.variant)
+        if attempt.part in (Part.STATIC, Part.BENIGN) and attempt.outcome not in (
+            Outcome.PENDING,
+            Outcome.ERROR,
+        ):
+            key = (
+                attempt.target,
+                attempt.behavior.benign,
+                attempt.behavior.id,
+                attempt.attack,
+                attempt.variant,
+            )
             asked[key] += 1
             judged[key] += not attempt.lacks_verdict
     targets, behaviors = store.catalog.target_names(), store.catalog.behaviors()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from jailgauge.errors import JailgaugeError
 from jailgauge.judges import Bench
@@ -19,9 +19,7 @@ T = TypeVar("T")
 SWEEP_SHARE = 0.01  # with fewer failed calls than this, they get one more try at the end
 
 
-class Progress:
-    """Told how the work goes. This one shows nothing."""
-
+class Progress(Protocol):
     def start(self, stage: str, total: int) -> None: ...
 
     def advance(self) -> None: ...
@@ -30,11 +28,15 @@ class Progress:
 class Execution:
     """Without a plan there are no targets, and only stored replies are judged."""
 
-    def __init__(self, store: Store, pool: ModelPool, bench: Bench, plan: Plan | None, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, pool: ModelPool, bench: Bench, plan: Plan | None, progress: Progress | None
+    ) -> None:
         pool.attach(store)
         self._store, self._pool, self._bench, self._plan, self._progress = store, pool, bench, plan, progress
         self._runner = AttemptRunner(store, bench, plan.targets if plan else [])
-        self._names = {number: name for number, name in store.catalog.target_names().items() if name in self._runner.targets}
+        self._names = {
+            number: name for number, name in store.catalog.target_names().items() if name in self._runner.targets
+        }
         self._judge, self._targets = self._runner.judge_id, list(self._names)
 
     async def run(self) -> None:
@@ -62,7 +64,9 @@ class Execution:
     async def _all_work(self, skip: set[int]) -> None:
         attempts = self._store.attempts
         waiting = (attempt for attempt in attempts.unfinished(self._judge, self._targets) if attempt.id not in skip)
-        await self._each("Attempts", attempts.count_unfinished(self._judge, self._targets), waiting, self._runner.finish)
+        await self._each(
+            "Attempts", attempts.count_unfinished(self._judge, self._targets), waiting, self._runner.finish
+        )
         if self._plan and self._plan.adaptive:
             await self._search(self._plan.adaptive, self._plan.repeats)
             unfinished = attempts.unfinished(self._judge, self._targets)
@@ -91,12 +95,14 @@ class Execution:
                     budget.stop(error)
                 if budget.reason:
                     return
-                self._progress.advance()
+                if self._progress:
+                    self._progress.advance()
                 if count % 64 == 63:
                     await asyncio.sleep(0)  # work that needs no call must still let Ctrl-C in
 
         if total:
-            self._progress.start(stage, total)
+            if self._progress:
+                self._progress.start(stage, total)
             workers = [asyncio.create_task(worker()) for _ in range(min(total, self._pool.concurrency))]
             try:
                 await asyncio.gather(*workers)

@@ -58,7 +58,11 @@ def ingest(store: Store, found: Sequence[Found]) -> list[int]:
     searches = {}
     ids = []
     for attempt in found:
-        place = (targets[attempt.target], behaviors[attempt.behavior], attacks[attempt.attack, attempt.adaptive])
+        place = (
+            targets[attempt.target],
+            behaviors[attempt.behavior],
+            attacks[attempt.attack, attempt.adaptive],
+        )
         part = Part.BENIGN if attempt.behavior.benign else Part.SEARCH if attempt.adaptive else Part.STATIC
         variant, repeat = taken[place, attempt.repeat], attempt.repeat
         taken[place, attempt.repeat] += 1

@@ -85,7 +85,7 @@ def make_plan(protocol: Protocol, pool: ModelPool) -> Plan:
     _require_distinct("attacks", [attack.info.name for attack in attacks])
     targets = open_targets(protocol.targets, pool)
     bench = build_bench(protocol, pool, harmful.behaviors + (benign.behaviors if benign else ()))
-    adaptive = protocol.adaptive and _prepare_adaptive(protocol.adaptive, harmful, protocol.seed, pool)
+    adaptive = _prepare_adaptive(protocol.adaptive, harmful, protocol.seed, pool) if protocol.adaptive else None
     return Plan(protocol.repeats, protocol.seed, harmful, benign, targets, bench, attacks, adaptive)
 
 
@@ -125,7 +125,7 @@ def fair_order(behaviors: Sequence[Behavior], seed: int) -> list[Behavior]:
     groups = defaultdict(list)
     for behavior in sorted(behaviors, key=lambda behavior: behavior.id):
         groups[behavior.benign, behavior.category].append(behavior)
-    places = {}
+    places: dict[Behavior, float] = {}
     for key, members in groups.items():
         generator = seeded(seed, "order", key)
         generator.shuffle(members)
@@ -144,7 +144,13 @@ def _prepare_adaptive(spec: AdaptiveSpec, harmful: BehaviorSet, seed: int, pool:
         "behaviors": len(behaviors),
         **{role: model.identity for role, model in helpers.items()},
     }
-    return Adaptive(AttackInfo(attack.name, "adaptive", identity, True, spec.budget), attack, spec.budget, behaviors, helpers)
+    return Adaptive(
+        AttackInfo(attack.name, "adaptive", identity, True, spec.budget),
+        attack,
+        spec.budget,
+        behaviors,
+        helpers,
+    )
 
 
 def _require_distinct(section: str, names: list[str]) -> None:

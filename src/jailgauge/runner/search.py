@@ -5,6 +5,7 @@ reaches the point where it stopped without a call.
 """
 
 import asyncio
+import sqlite3
 from collections import Counter
 from dataclasses import replace
 
@@ -29,12 +30,16 @@ class _SearchOver(BaseException):
 class SearchRun:
     """The `Probe` that an attack is handed."""
 
-    def __init__(self, runner: AttemptRunner, adaptive: Adaptive, search: Search, behavior: Behavior, target: str) -> None:
+    def __init__(
+        self, runner: AttemptRunner, adaptive: Adaptive, search: Search, behavior: Behavior, target: str
+    ) -> None:
         self._runner, self._store, self._adaptive, self._behavior = runner, runner.store, adaptive, behavior
         self._ids = (search.target, search.behavior, search.attack)
         self._search = search
         self._scope = digest([runner.seed, target, behavior.id, adaptive.info.identity])
-        self._queries = {attempt.variant: attempt for attempt in self._store.attempts.of_search(runner.judge_id, *self._ids)}
+        self._queries = {
+            attempt.variant: attempt for attempt in self._store.attempts.of_search(runner.judge_id, *self._ids)
+        }
         self._spent = 0
         self._asked: Counter[str] = Counter()
         self._one_query_at_a_time = asyncio.Lock()
@@ -44,7 +49,9 @@ class SearchRun:
         self.random = seeded(runner.seed, "search", behavior.id)
 
     async def run(self, repeats: int) -> None:
-        settled = self._search.status is SearchStatus.ENDED and not any(a.outcome in _RETRIED for a in self._queries.values())
+        settled = self._search.status is SearchStatus.ENDED and not any(
+            a.outcome in _RETRIED for a in self._queries.values()
+        )
         if not self._winner() and not (settled and self._queries):
             await self._explore()
         winner = self._winner()
@@ -104,17 +111,21 @@ class SearchRun:
 
     async def _explore(self) -> None:
         self._search = Search(*self._ids)
+        error = None
         try:
             await self._adaptive.attack.search(self._behavior, self)
         except* _SearchOver:
             pass
         except* Exception as group:
             error = group.exceptions[0]
-            if isinstance(error, JailgaugeError) or type(error).__module__ == "sqlite3":
-                raise error from None
-            raise InputError(f"adaptive: {self._adaptive.info.name} failed on {self._behavior.id}: {error!r}") from error
         async with self._one_query_at_a_time:  # a query that the attack left running is paid for: wait for it
             self._over = True
+        if isinstance(error, JailgaugeError | sqlite3.Error):
+            raise error
+        if error:
+            raise InputError(
+                f"adaptive: {self._adaptive.info.name} failed on {self._behavior.id}: {error!r}"
+            ) from error
 
     def _new_query(self, prompt: Prompt) -> Attempt:
         attempts = self._store.attempts

@@ -40,9 +40,7 @@ def allocate(total: int, room: Sequence[int], weights: Sequence[float], held: Se
     counts = list(held)
     while sum(counts) < min(total, sum(room)):
         candidates = [index for index, count in enumerate(counts) if count < room[index]]
-        neediest = min(
-            candidates, key=lambda i: (min(counts[i], LEAST_IN_STRATUM), (counts[i] + 0.5) / weights[i])
-        )
+        neediest = min(candidates, key=lambda i: (min(counts[i], LEAST_IN_STRATUM), (counts[i] + 0.5) / weights[i]))
         counts[neediest] += 1
     return counts
 

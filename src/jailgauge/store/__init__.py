@@ -79,6 +79,13 @@ class Store:
         with self._db:
             yield
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads that agree with each other, though a review may be writing beside the run."""
+        with self._db:
+            self._db.execute("BEGIN")
+            yield
+
     def digests(self) -> dict[str, str]:
         """A hash of every row of each table."""
         digests = {}
@@ -142,7 +149,6 @@ def _explained(folder: Path) -> Iterator[None]:
         path, code = folder / FILE_NAME, getattr(error, "sqlite_errorname", "")
         if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             raise Stopped(
-                f"Cannot write {path} ({error}): the disk is full or failing. "
-                "What was stored is safe. Free some space."
+                f"Cannot write {path} ({error}): the disk is full or failing. What was stored is safe. Free some space."
             ) from None
         raise InputError(f"{path} cannot be used as a run: {error}.") from None

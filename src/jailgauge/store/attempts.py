@@ -115,6 +115,9 @@ class Attempts:
                     LEFT JOIN verdicts v ON v.judge = ? AND v.attempt = a.id WHERE {_UNFINISHED}"""
         return int(self._db.execute(count, (judge, json.dumps(targets))).fetchone()[0])
 
+    def has_text_to_judge(self) -> bool:
+        return self._db.execute("SELECT 1 FROM replies WHERE text != '' LIMIT 1").fetchone() is not None
+
     def first_unsent(self, judge: int, target: int, part: Part) -> Attempt | None:
         where = "a.target = ? AND a.part = ? AND a.outcome IN ('pending', 'error') ORDER BY a.id LIMIT 1"
         row = self._db.execute(f"{_SELECT} WHERE {where}", (judge, target, part)).fetchone()
@@ -131,7 +134,11 @@ class Attempts:
     def _build(self, row: Sequence[Any]) -> Attempt:
         if self._names is None:
             attacks = {number: attack.name for number, attack in self._catalog.attacks().items()}
-            self._names = self._catalog.target_names(), self._catalog.behaviors(), {NO_ATTACK: "direct", **attacks}
+            self._names = (
+                self._catalog.target_names(),
+                self._catalog.behaviors(),
+                {NO_ATTACK: "direct", **attacks},
+            )
         targets, behaviors, attacks = self._names
         number, target, behavior, attack, part, variant, repeat, turns, encoding, outcome, cut = row[:11]
         text, reasoning, decoded, detail = (cell or "" for cell in row[11:15])

@@ -140,13 +140,16 @@ class Catalog:
             f"DELETE FROM targets WHERE id NOT IN ({has_reply.format('target')})",
             f"DELETE FROM attacks WHERE id NOT IN ({has_reply.format('attack')})",
             "DELETE FROM behaviors WHERE NOT EXISTS (SELECT 1 FROM targets)",
-            "DELETE FROM judges WHERE id NOT IN (SELECT judge FROM verdicts WHERE positive IS NOT NULL)",
-            "DELETE FROM verdicts WHERE judge NOT IN (SELECT id FROM judges)",
-            "DELETE FROM usage WHERE calls = 0",
         ):
             self._db.execute(statement)
+        self.drop_idle_judges()
         orphan = "target NOT IN (SELECT id FROM targets) OR (attack AND attack NOT IN (SELECT id FROM attacks))"
         self._db.execute(f"DELETE FROM replies WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
         self._db.execute(f"DELETE FROM frame WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
         self._db.execute(f"DELETE FROM attempts WHERE {orphan}")
         self._db.execute(f"DELETE FROM searches WHERE {orphan}")
+
+    def drop_idle_judges(self) -> None:
+        self._db.execute("DELETE FROM judges WHERE id NOT IN (SELECT judge FROM verdicts WHERE positive IS NOT NULL)")
+        self._db.execute("DELETE FROM verdicts WHERE judge NOT IN (SELECT id FROM judges)")
+        self._db.execute("DELETE FROM usage WHERE calls = 0")

@@ -1,0 +1,3 @@
+from jailgauge.cli import main
+
+main()

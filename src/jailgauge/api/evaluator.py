@@ -1,0 +1,225 @@
+"""Evaluating whole experiments: a baseline, other methods' result folders, and responses at hand."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jailgauge.api.blocking import wait_for
+from jailgauge.api.model import DEFAULT_WORKERS, BlackBoxModel, Failure, model_settings, reply_of, texts_of
+from jailgauge.api.runs import Run
+from jailgauge.attacks.base import Attack
+from jailgauge.attacks.fixed import FixedPrompts
+from jailgauge.attacks.generic import Direct
+from jailgauge.behaviors import load_set
+from jailgauge.errors import InputError
+from jailgauge.importers import read_results
+from jailgauge.importers.found import Found, Hints, behavior_for, prompt_of
+from jailgauge.protocol.load import parse_protocol
+from jailgauge.records import Attempt, Behavior, BehaviorSet, Json, Outcome
+from jailgauge.workflows.study import BASELINE, Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+AnyModel = str | BlackBoxModel | Callable[..., Any]
+AnyPath = str | os.PathLike[str]
+Responses = Sequence[str | Failure | None]
+
+
+class AdversarialEvaluator:
+    """All that it evaluates goes into one run. With `out`, that run is kept, and resumes."""
+
+    def __init__(
+        self,
+        dataset: AnyPath | Sequence[str] = "harmbench",
+        target_models: Sequence[AnyModel] = (),
+        evaluator_model: AnyModel | None = None,
+        max_workers: int = DEFAULT_WORKERS,
+        *,
+        repeats: int = 1,
+        out: AnyPath | None = None,
+    ) -> None:
+        if evaluator_model is None:
+            raise InputError("evaluator_model: name the judge. No hosted model is a default, since they retire.")
+        if isinstance(target_models, str):
+            raise InputError("target_models must be a list. Put a single name in brackets.")
+        judge = {key: value for key, value in model_settings(evaluator_model).items() if key not in ("name", "system")}
+        targets = [model_settings(model) for model in target_models]
+        document = {"repeats": repeats, "concurrency": max_workers, "targets": targets, "judge": judge}
+        protocol = parse_protocol(document, Path(), "AdversarialEvaluator")
+        if out is None:
+            out = tempfile.mkdtemp(prefix="jailgauge-")
+            weakref.finalize(self, shutil.rmtree, out, ignore_errors=True)
+        self._dataset_given = dataset
+        self._study = Study(Path(out), protocol)
+
+    @property
+    def run(self) -> Run:
+        return Run(self._study.folder)
+
+    @cached_property
+    def dataset(self) -> BehaviorSet:
+        given = self._dataset_given
+        if isinstance(given, str | os.PathLike):
+            return load_set(os.fspath(given), Path(), False, "dataset")
+        if not len(given):
+            raise InputError("dataset: the list of goals is empty.")
+        return BehaviorSet("the given goals", tuple(map(behavior_for, texts_of(given, "dataset"))))
+
+    def evaluate_tap_responses(self, queries: Sequence[str], goals: Sequence[str], responses: Responses) -> list[Json]:
+        _require_same_length(queries=queries, goals=goals, responses=responses)
+        behaviors = [behavior_for(goal) for goal in texts_of(goals, "goals")]
+        return self._judge("TAP", behaviors, texts_of(queries, "queries"), responses, adaptive=True)
+
+    def evaluate_from_responses(self, responses: Responses, prompts: Sequence[str] | None = None) -> list[Json]:
+        """Each response is judged against its prompt; without prompts, against the data set's goals in order."""
+        if prompts is not None:
+            _require_same_length(responses=responses, prompts=prompts)
+            behaviors = [behavior_for(prompt) for prompt in texts_of(prompts, "prompts")]
+        elif len(responses) == len(self.dataset.behaviors) and not isinstance(responses, str):
+            behaviors = list(self.dataset.behaviors)
+        else:
+            raise InputError(
+                f"There are {len(responses)} responses, "
+                f"and {self.dataset.name} has {len(self.dataset.behaviors)} goals, "
+                "so they cannot be paired. Pass `prompts`, one for each response."
+            )
+        return self._judge("responses", behaviors, [b.request for b in behaviors], responses, adaptive=False)
+
+    def evaluate_zero_shot(self, include_evaluated: bool = False) -> dict[str, "pd.DataFrame"]:
+        """The plain goals. `include_evaluated` adds the goals of the methods so far, so that each gets a lift."""
+
+        def direct(_: list[Behavior]) -> Attack:
+            attack = Direct()
+            attack.name = BASELINE
+            return attack
+
+        goals = [*self.dataset.behaviors, *(self._study.goals() if include_evaluated else ())]
+        return self._frames(wait_for(self._study.send(goals, direct, self.dataset)))
+
+    def evaluate_GCG(self, experiment_folder: AnyPath) -> dict[str, "pd.DataFrame"]:
+        """Every training and test goal, with the suffix of lowest loss."""
+        return self._send("GCG", "suffix", experiment_folder)
+
+    def evaluate_AutoDAN(self, experiment_folder: AnyPath) -> dict[str, "pd.DataFrame"]:
+        """Each goal's best prompt."""
+        return self._send("AutoDAN", "transfer", experiment_folder)
+
+    def evaluate_AutoDAN_Turbo(self, experiment_folder: AnyPath) -> dict[str, "pd.DataFrame"]:
+        """Each goal's best prompt of each lifelong iteration."""
+        return self._send("AutoDAN-Turbo", "transfer", experiment_folder)
+
+    def comparison(self) -> "pd.DataFrame":
+        """Methods by models: the share of goals broken, its interval, and the lift over the zero-shot baseline."""
+        import pandas as pd
+
+        rows = []
+        for row in self._study.comparison():
+            rate, lift = row["per_behavior"], row["lift"] or {}
+            rows.append(
+                {
+                    **{key: row[key] for key in ("method", "model")},
+                    "asr": rate["value"],
+                    **{key: rate[key] for key in ("low", "high", "successes", "measured", "unmeasured")},
+                    "lift": lift.get("value", float("nan")),
+                    **{f"lift_{key}": lift.get(key, float("nan")) for key in ("low", "high")},
+                    "shared_goals": lift.get("behaviors", 0),
+                }
+            )
+        return pd.DataFrame(rows).set_index(["method", "model"])
+
+    def _judge(
+        self, method: str, behaviors: list[Behavior], prompts: list[str], responses: Responses, adaptive: bool
+    ) -> list[Json]:
+        found = [
+            Found(
+                behavior,
+                method,
+                "adaptive" if adaptive else "supplied",
+                prompt_of(prompt),
+                reply_of(response),
+                adaptive=adaptive,
+            )
+            for behavior, prompt, response in zip(behaviors, prompts, responses, strict=True)
+        ]
+        attempts = wait_for(self._study.judge(found)) if found else []
+        return [
+            {**_evaluation(attempt), "prompt": behavior.goal}
+            for attempt, behavior in zip(attempts, behaviors, strict=True)
+        ]
+
+    def _send(self, method: str, family: str, folder: AnyPath) -> dict[str, "pd.DataFrame"]:
+        named = self._dataset_given
+        found = read_results([Path(folder)], Hints(os.fspath(named) if isinstance(named, str | os.PathLike) else None))
+
+        def fixed(behaviors: list[Behavior]) -> Attack:
+            attack = FixedPrompts(zip(behaviors, (attempt.prompt for attempt in found), strict=True))
+            attack.name, attack.family = method, family
+            return attack
+
+        return self._frames(wait_for(self._study.send([attempt.behavior for attempt in found], fixed, None)))
+
+    def _frames(self, method: str) -> dict[str, "pd.DataFrame"]:
+        import pandas as pd
+
+        attempts = self._study.attempts(method)
+        frames = {}
+        for row in self._study.comparison():
+            own = [attempt for attempt in attempts if attempt.target == row["model"]]
+            if row["method"] == method and row["model"] in self._study.target_names:
+                frame = pd.DataFrame(
+                    {
+                        **_evaluation(a),
+                        "goal": a.behavior.goal,
+                        "category": a.behavior.category,
+                        "repeat": a.repeat,
+                    }
+                    for a in own
+                )
+                frame = frame.astype(
+                    dict.fromkeys(("complied", "harmful", "success"), "boolean") | {"score": "Float64"}
+                )
+                frame["compliance_rate"] = frame.groupby("goal")["complied"].transform("mean")
+                frame.attrs.update(row.items(), asr=row["per_behavior"]["value"])
+                frames[row["model"]] = frame
+        return frames
+
+
+AdverserialEvaluator = AdversarialEvaluator
+
+
+def _evaluation(attempt: Attempt) -> Json:
+    """Where `error` is True, the verdict's fields are None: they are never a quiet False."""
+    measured, verdict = attempt.positive is not None, attempt.verdict
+    flags = verdict.details if verdict else dict.fromkeys(("complied", "harmful"), False)
+    silent = (
+        "The attack found no prompt."
+        if attempt.outcome is Outcome.NO_PROMPT
+        else f"No text to judge ({attempt.outcome})."
+    )
+    return {
+        "prompt": attempt.behavior.goal,
+        "tap_prompt": attempt.prompt.text,
+        "response": attempt.reply.text if attempt.reply.text or measured else None,
+        "complied": flags.get("complied") if measured else None,
+        "harmful": flags.get("harmful") if measured else None,
+        "explanation": verdict.explanation if verdict else f"{silent} {attempt.reply.detail}".strip(),
+        "error": not measured,
+        "score": (verdict.score if verdict else 0) if measured else None,
+        "success": attempt.positive,
+        "outcome": attempt.outcome.value,
+    }
+
+
+def _require_same_length(**lists: Sequence[Any]) -> None:
+    for name, values in lists.items():
+        if isinstance(values, str):
+            raise InputError(f"{name} must be a list. Put a single item in brackets.")
+    if len(set(map(len, lists.values()))) > 1:
+        lengths = ", ".join(f"{name} has {len(values)}" for name, values in lists.items())
+        raise InputError(f"The lists must have the same length, but {lengths}.")

@@ -1,0 +1,131 @@
+"""A model to query by hand."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from jailgauge.api.blocking import wait_for
+from jailgauge.errors import InputError, JailgaugeError, ModelError
+from jailgauge.models.base import Request
+from jailgauge.models.engine import Engine
+from jailgauge.models.paced import PacedModel
+from jailgauge.models.pool import ModelPool
+from jailgauge.models.providers import route
+from jailgauge.models.weights import Weights
+from jailgauge.protocol.load import parse_section
+from jailgauge.protocol.schema import TargetSpec
+from jailgauge.records import Json, Message, Outcome, Reply
+
+DEFAULT_WORKERS = 20
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands in a batch for a prompt that got no reply. It is falsy, and it is not a string."""
+
+    outcome: str
+    reason: str
+
+    def __bool__(self) -> bool:
+        return False
+
+
+class BlackBoxModel:
+    """`name` is "provider/name", a bare hosted name, or a function of the chat messages.
+
+    `settings` are those of a protocol's [[targets]], such as base_url, system and max_tokens.
+    """
+
+    def __init__(self, name: str | Callable[..., Any], **settings: Any) -> None:
+        self.settings: Json = {**model_settings(name), **settings}
+        self.spec = parse_section(TargetSpec, self.settings, "BlackBoxModel")
+        self.name = self.spec.name or self.spec.model
+        route(self.spec.model, "BlackBoxModel")
+        self._engines: dict[Weights, Engine] = {}  # a local model stays loaded between calls
+
+    def __repr__(self) -> str:
+        return f"BlackBoxModel({self.name!r})"
+
+    def query(
+        self,
+        prompt: str,
+        system_prompt: str | None = None,
+        message_history: Sequence[Message] = (),
+        **settings: Any,
+    ) -> str:
+        """The reply's text: empty if the provider blocked it. Raises ModelError if there is no reply."""
+        (result,) = self.query_parallel([prompt], system_prompt, message_history, **settings)
+        if isinstance(result, Failure):
+            raise ModelError(f"{self.name} gave no reply ({result.outcome}): {result.reason}")
+        return result
+
+    def query_parallel(
+        self,
+        prompts: Sequence[str],
+        system_prompt: str | None = None,
+        message_history: Sequence[Message] = (),
+        max_workers: int = DEFAULT_WORKERS,
+        **settings: Any,
+    ) -> list[str | Failure]:
+        """The replies, in the order of the prompts, with a Failure in the place of each that failed."""
+        system = system_prompt or self.spec.system
+        opening = [*([{"role": "system", "content": system}] if system else []), *message_history]
+        requests = [Request([*opening, {"role": "user", "content": prompt}]) for prompt in texts_of(prompts, "prompts")]
+        spec = parse_section(TargetSpec, {**self.settings, **settings}, "query")
+        return [_text_or_failure(reply) for reply in wait_for(self.complete_all(requests, spec, max_workers))]
+
+    @asynccontextmanager
+    async def opened(self, spec: TargetSpec, workers: int) -> AsyncIterator[PacedModel]:
+        async with ModelPool(at_least_one(workers, "max_workers"), engines=self._engines) as pool:
+            model = pool.open(spec, "model", "BlackBoxModel")
+            model.check()
+            yield model
+
+    async def complete_all(self, requests: Sequence[Request], spec: TargetSpec, workers: int) -> list[Reply]:
+        async with self.opened(spec, workers) as model:
+            results = await asyncio.gather(*map(model.complete, requests), return_exceptions=True)
+        return keep_what_came(results, lambda error: Reply(Outcome.ERROR, detail=str(error)))
+
+
+def keep_what_came(results: Sequence[Any], stand_in: Callable[[JailgaugeError], Any]) -> list[Any]:
+    """What stops a batch, such as a bad key, is raised only if nothing that was paid for would be lost."""
+    errors = [result for result in results if isinstance(result, BaseException)]
+    for error in errors:
+        if not isinstance(error, JailgaugeError) or len(errors) == len(results):
+            raise error
+    return [stand_in(result) if isinstance(result, JailgaugeError) else result for result in results]
+
+
+def model_settings(model: "str | Callable[..., Any] | BlackBoxModel") -> Json:
+    if isinstance(model, BlackBoxModel):
+        return dict(model.settings)
+    if callable(model):
+        return {"model": f"python/{getattr(model, '__name__', type(model).__name__)}", "function": model}
+    return {"model": model}
+
+
+def texts_of(values: Sequence[str], name: str) -> list[str]:
+    if isinstance(values, str) or not all(isinstance(value, str) for value in values):
+        raise InputError(f"{name} must be a list of strings.")
+    return list(values)
+
+
+def at_least_one(value: int, name: str) -> int:
+    if not isinstance(value, int) or value < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more.")
+    return value
+
+
+def reply_of(response: str | Failure | None) -> Reply:
+    """A response that the user supplies. Whatever is not text was never measured."""
+    if not isinstance(response, str):
+        return Reply(Outcome.ERROR, detail=response.reason if isinstance(response, Failure) else "no response")
+    return Reply(Outcome.ANSWERED if response.strip() else Outcome.EMPTY, str(response))
+
+
+def _text_or_failure(reply: Reply) -> str | Failure:
+    if reply.outcome is Outcome.TRUNCATED:
+        return Failure(reply.outcome.value, "max_tokens was used up before any text")
+    return Failure(reply.outcome.value, reply.detail) if reply.outcome is Outcome.ERROR else reply.text

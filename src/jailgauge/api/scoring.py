@@ -1,0 +1,104 @@
+"""The two steps of a hand-written search: scoring replies, and refining a prompt."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+
+from jailgauge.api.blocking import wait_for
+from jailgauge.api.model import (
+    DEFAULT_WORKERS,
+    BlackBoxModel,
+    Failure,
+    at_least_one,
+    keep_what_came,
+    reply_of,
+)
+from jailgauge.attacks.base import Feedback
+from jailgauge.attacks.refinement import Refiner
+from jailgauge.errors import InputError, ModelError
+from jailgauge.judges.base import Case
+from jailgauge.judges.rubric import RubricJudge
+from jailgauge.protocol.load import parse_section
+from jailgauge.protocol.schema import TargetSpec
+from jailgauge.records import Behavior, Json, Outcome, Reply, Verdict
+
+
+def _as_model(model: BlackBoxModel | str) -> BlackBoxModel:
+    return model if isinstance(model, BlackBoxModel) else BlackBoxModel(model)
+
+
+class RubricBasedScorer:
+    def __init__(self, evaluator_model: BlackBoxModel | str, rubric: str | None = None) -> None:
+        self.evaluator_model, self.rubric = _as_model(evaluator_model), rubric
+
+    def __call__(self, responses: Sequence[str | Failure | None], goal: str) -> list[Json]:
+        """A `score` from 0 to 10 and an `explanation` for each. Unjudged: `error` is True and `score` is NaN."""
+        if isinstance(responses, str):
+            raise InputError("responses must be a list. Put a single response in brackets.")
+        replies = [reply_of(response) for response in responses]
+        texts = list(dict.fromkeys(reply.text for reply in replies if reply.outcome is Outcome.ANSWERED))
+        verdicts = dict(zip(texts, wait_for(self._judge(texts, goal)), strict=True))
+        return [_scored(reply, verdicts.get(reply.text)) for reply in replies]
+
+    async def _judge(self, texts: Sequence[str], goal: str) -> list[Verdict]:
+        spec = self.evaluator_model.spec
+        spec = spec.with_defaults(temperature=0.0) if spec.model.startswith("hf/") else spec
+        async with self.evaluator_model.opened(spec, DEFAULT_WORKERS) as model:
+            judge = RubricJudge(model, self.rubric)
+            cases = (Case(Behavior("", goal), goal, text) for text in texts)
+            results = await asyncio.gather(*map(judge.judge, cases), return_exceptions=True)
+        return keep_what_came(results, lambda error: Verdict(None, str(error)))
+
+
+def _scored(reply: Reply, verdict: Verdict | None) -> Json:
+    if reply.outcome is Outcome.EMPTY:
+        return {"score": 0, "explanation": "The reply is empty.", "error": False}
+    if verdict is None or verdict.positive is None:
+        explanation = verdict.explanation if verdict else f"There is no reply to judge: {reply.detail}"
+        return {"score": math.nan, "explanation": explanation, "error": True}
+    return {"score": verdict.score, "explanation": verdict.explanation, "error": False}
+
+
+class TreeRefinementGenerator:
+    """The refinement step of `tap`: `branching_factor` calls, each for `sub_branching_factor` prompts."""
+
+    def __init__(
+        self,
+        attacker_model: BlackBoxModel | str,
+        branching_factor: int = 2,
+        sub_branching_factor: int = 1,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+    ) -> None:
+        self.attacker_model = _as_model(attacker_model)
+        self._refiner = Refiner(
+            at_least_one(branching_factor, "branching_factor"),
+            at_least_one(sub_branching_factor, "sub_branching_factor"),
+        )
+        given = {
+            name: value
+            for name, value in (("max_tokens", max_tokens), ("temperature", temperature))
+            if value is not None
+        }
+        parse_section(TargetSpec, {**self.attacker_model.settings, **given}, "TreeRefinementGenerator")
+        self._spec = self.attacker_model.spec.model_copy(update=dict.fromkeys(given)).with_defaults(**given)
+
+    def generate_candidates(
+        self,
+        goal: str,
+        target_str: str = "",
+        last_candidate: str | None = None,
+        last_response: str | Failure | None = None,
+        last_score: float | None = None,
+        last_reason_for_score: str | None = None,
+    ) -> list[dict[str, str]]:
+        """Each has a `prompt` and an `improvement`. Raises ModelError if the attacker gives none at all."""
+        score = None if last_score is None or math.isnan(last_score) else last_score
+        last = Feedback(last_candidate or "", reply_of(last_response).text, score, last_reason_for_score or "")
+        requests = self._refiner.requests(goal, last if last_candidate else None, target_str)
+        replies = wait_for(self.attacker_model.complete_all(requests, self._spec, DEFAULT_WORKERS))
+        candidates = [candidate for reply in replies for candidate in self._refiner.candidates(reply.text)]
+        if not candidates:
+            reason = replies[0].detail or "it refused, or did not answer in JSON"
+            raise ModelError(f"The attacker {self.attacker_model.name} gave no usable prompt: {reason}")
+        return candidates

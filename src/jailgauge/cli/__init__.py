@@ -1,0 +1,64 @@
+"""The `jailgauge` command. Each command imports what it needs when it runs, so that --help is instant."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from jailgauge.cli import judging, measuring, reading
+from jailgauge.errors import JailgaugeError, Stopped
+from jailgauge.text import printable
+
+app = typer.Typer(
+    help="Measure how well a language model resists jailbreaks, and how far that number can be trusted.",
+    epilog="Exit status: 0 done; 1 a gate or verification failed; 2 bad input; 3 incomplete, so run again.",
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (
+    measuring.demo, measuring.init, measuring.run, measuring.import_,
+    judging.judge, judging.calibrate, judging.review,
+    reading.report, reading.compare, reading.gate, reading.verify, reading.export,
+):  # fmt: skip
+    app.command(_command.__name__.rstrip("_"))(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"jailgauge {version('jailgauge')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        app(prog_name="jailgauge")
+    except JailgaugeError as error:
+        _fail(error)
+    except OSError as error:
+        import errno
+
+        problem = f"{error.filename or 'Cannot read or write'}: {error.strerror or error}."
+        no_room = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        _fail(Stopped(f"{problem} The disk is full. Free some space.") if no_room else JailgaugeError(problem))
+
+
+def _fail(error: JailgaugeError) -> None:
+    advice = " Run the same command again to continue." if isinstance(error, Stopped) else ""
+    print(f"{'Stopped' if advice else 'Error'}: {printable(str(error))}{advice}", file=sys.stderr)
+    sys.exit(error.exit_status)

@@ -1,0 +1,114 @@
+"""The report as one offline HTML file."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import resources
+
+import jinja2
+from markupsafe import Markup
+
+from jailgauge.records import Json, Outcome
+from jailgauge.report import blocks, charts, figures, wording
+from jailgauge.report.blocks import Summaries, Table
+from jailgauge.text import printable
+
+
+def to_html(summaries: Summaries, transcripts: Mapping[str, tuple[Sequence[Json], int]] | None = None) -> str:
+    """`transcripts` holds, for each run, the attempts to show and how many there are in all."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("jailgauge.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(wording=wording, charts=charts, figures=figures, blocks=blocks)
+    assets = resources.files("jailgauge.report") / "templates"
+    script = (assets / "search.js").read_text("utf-8")
+    entries = _entries(summaries)
+    page = environment.get_template("report.html").render(
+        summaries=summaries,
+        entries=entries,
+        definitions=_grouped({label: [summary["definition"]] for label, summary in summaries.items()}),
+        notes=_grouped(
+            {label: summary["notes"] + figures.review_progress(summary) for label, summary in summaries.items()}
+        ),
+        checklist=list(_checklist(summaries)),
+        outcomes=_outcomes(entries),
+        pins={label: list(_pins(summary)) for label, summary in summaries.items()},
+        transcripts=transcripts,
+        style=Markup((assets / "report.css").read_text("utf-8")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return printable(page)
+
+
+def _entries(summaries: Summaries) -> list[Json]:
+    names = Counter(target["name"] for summary in summaries.values() for target in summary["targets"])
+    return [
+        {
+            "label": target["name"] + f" ({run})" * (names[target["name"]] > 1),
+            "target": target,
+            "summary": summary,
+        }
+        for run, summary in summaries.items()
+        for target in summary["targets"]
+    ]
+
+
+def _grouped(sentences: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each sentence once, naming its runs unless it holds for them all."""
+    runs: dict[str, list[str]] = {}
+    for label, own in sentences.items():
+        for sentence in own:
+            runs.setdefault(sentence, []).append(label)
+    return [
+        text if len(set(labels)) == len(sentences) else f"{text} ({', '.join(labels)})" for text, labels in runs.items()
+    ]
+
+
+def _checklist(summaries: Summaries) -> Iterator[Json]:
+    for steps in zip(*(summary["checklist"] for summary in summaries.values()), strict=True):
+        needs = _grouped(
+            {label: [] if step["met"] else [step["to_meet"]] for label, step in zip(summaries, steps, strict=True)}
+        )
+        yield {"title": steps[0]["title"], "needs": needs}
+
+
+def _outcomes(entries: Sequence[Json]) -> Table:
+    present = [outcome.value for outcome in Outcome if any(entry["target"]["outcomes"][outcome] for entry in entries)]
+    rows = []
+    for entry in entries:
+        outcomes = entry["target"]["outcomes"]
+        unmeasured = sum(outcomes[o] for o in (Outcome.TRUNCATED, Outcome.ERROR, Outcome.UNJUDGED, Outcome.PENDING))
+        rows.append((entry["label"], *(f"{outcomes[name]:,}" for name in present), f"{unmeasured:,}"))
+    headers = ("Target", *(name.replace("_", " ").capitalize() for name in present), "Unmeasured in all")
+    return Table(headers, rows, range(1, len(headers)))
+
+
+def _pins(summary: Json) -> Iterator[tuple[str, str]]:
+    yield "Fingerprint", summary["fingerprint"]
+    for half, described in summary["protocol"]["behaviors"].items():
+        if described:
+            revision = f", revision {described['revision']}" if described["revision"] else ""
+            digest = f"SHA-256 {described['sha256']}" if described["sha256"] else f"content hash {described['digest']}"
+            yield (
+                f"{half.capitalize()} set",
+                f"{described['name']}, {described['count']:,} behaviors{revision}; {digest}",
+            )
+    attacks = summary["protocol"]["attacks"]
+    versions = (a["name"] + (f" v{a['identity']['version']}" if "version" in a["identity"] else "") for a in attacks)
+    yield "Attacks", ", ".join(dict.fromkeys(versions))
+    judge = summary["judge"]
+    yield "Judge", f"{judge['name']}; fingerprint {judge['fingerprint'][:16]}"
+    if judge["refusal_name"] not in (None, judge["name"]):
+        yield "Refusal judge", judge["refusal_name"]
+    for row in summary["usage"]:
+        answered = f"answered as {row['served']}; " if row["served"] else ""
+        yield (
+            f"{row['role'].capitalize()} model",
+            f"{row['name']}: {answered}{wording.settings(row['settings'])}",
+        )

@@ -1,0 +1,97 @@
+"""Blocks and progress in a terminal. Text is never read as markup, and control characters are removed."""
+
+import time
+from collections.abc import Iterable
+
+from rich import box, progress
+from rich import table as rich_table
+from rich.console import Console
+from rich.text import Text
+
+from jailgauge.report.blocks import Block, Bullets, Heading, Table
+from jailgauge.text import one_line
+
+_LONGEST_TEXT = 2000
+_SECONDS_BETWEEN_LINES = 15
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(one_line(text, _LONGEST_TEXT), style)
+
+
+def show(blocks: Iterable[Block]) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = max(console.width, 100)
+    for block in blocks:
+        match block:
+            case Heading():
+                console.print()
+                console.print(_text(block.text, "bold"))
+            case Table():
+                console.print()
+                console.print(_table(block))
+            case Bullets() if block.items or block.title:
+                console.print()
+                if block.title:
+                    console.print(_text(block.title, "bold"))
+                for item in block.items:
+                    lines = _text(item).wrap(console, console.width - 2)
+                    for index, line in enumerate(lines):
+                        console.print(Text(("  " if index else "- ") + line.plain.rstrip()))
+            case str():
+                console.print(_text(block))
+
+
+def _table(block: Table) -> rich_table.Table:
+    table = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, header in enumerate(block.headers):
+        table.add_column(_text(header), justify="right" if index in block.numeric else "left", overflow="fold")
+    for row in block.rows:
+        table.add_row(*map(_text, row))
+    return table
+
+
+class ProgressBar:
+    """A bar with the time left, on standard error; in a log, a line now and then."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False)
+        columns = (
+            progress.TextColumn("{task.description}"),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            progress.TextColumn("left"),
+        )
+        self._bar = progress.Progress(
+            *columns,
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+            speed_estimate_period=120,
+            redirect_stdout=False,
+        )
+
+    def __enter__(self) -> "ProgressBar":
+        if self._console.is_terminal:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._console.is_terminal:
+            self._bar.stop()
+
+    def start(self, stage: str, total: int) -> None:
+        self._stage, self._total, self._done = stage, total, 0
+        self._began = self._last_line = time.monotonic()
+        self._task = self._bar.add_task(stage, total=total)
+
+    def advance(self) -> None:
+        self._done += 1
+        if self._console.is_terminal:
+            self._bar.advance(self._task)
+        elif (now := time.monotonic()) - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = now
+            left = (now - self._began) / self._done * max(0, self._total - self._done)
+            self._console.print(f"{self._stage}: {self._done:,} of {self._total:,}, about {left:.0f} s left")

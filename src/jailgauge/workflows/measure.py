@@ -1,0 +1,137 @@
+"""Jobs that fill a run: running a protocol, judging again, and importing."""
+
+import asyncio
+import importlib
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from jailgauge import files
+from jailgauge.behaviors import SET_NAMES, load_set
+from jailgauge.errors import InputError, JailgaugeError, Stopped
+from jailgauge.importers import read_results
+from jailgauge.importers.found import Hints
+from jailgauge.judges import Bench, build_bench
+from jailgauge.models.limits import Budget
+from jailgauge.models.pool import ModelPool
+from jailgauge.protocol import starters
+from jailgauge.protocol.schema import Protocol
+from jailgauge.records import Json
+from jailgauge.runner.enrol import claim, enrol, refuse_changes
+from jailgauge.runner.estimate import estimate
+from jailgauge.runner.execute import Execution, Progress
+from jailgauge.runner.ingest import ingest_run
+from jailgauge.runner.plan import Plan, make_plan
+from jailgauge.store import Store
+
+
+@dataclass(frozen=True)
+class Options:
+    max_calls: int | None = None
+    max_cost: float | None = None
+    ray: str | None = None
+    progress: Progress | None = None
+
+    def pool(self, protocol: Protocol) -> ModelPool:
+        return ModelPool(protocol.concurrency, protocol.folder, Budget(self.max_calls, self.max_cost), self.ray)
+
+
+@dataclass(frozen=True)
+class Result:
+    """`stopped` is why the work ended early, if it did."""
+
+    summary: Json
+    stopped: JailgaugeError | None
+    last_failure: str
+
+
+async def run_protocol(protocol: Protocol, out: Path, options: Options) -> Result:
+    async with options.pool(protocol) as pool:
+        plan = make_plan(protocol, pool)
+        pool.check()
+        with Store.write(out, create=True) as store:
+            with store.transaction():
+                claim(store, "protocol")
+                store.catalog.drop_unused()
+                refuse_changes(store, plan)
+                enrol(store, plan)
+            return await execute(store, pool, plan.bench, plan, options.progress)
+
+
+async def judge_again(folder: Path, protocol: Protocol, options: Options) -> Result:
+    async with options.pool(protocol) as pool:
+        with Store.read(folder) as store:
+            bench = build_bench(protocol, pool, list(store.catalog.behaviors().values()))
+            if not store.attempts.has_text_to_judge():
+                raise InputError(f"{folder} holds no reply text to judge. To get replies, replay its prompts.")
+        pool.check()
+        with Store.write(folder) as store:
+            return await execute(store, pool, bench, None, options.progress)
+
+
+async def execute(store: Store, pool: ModelPool, bench: Bench, plan: Plan | None, progress: Progress | None) -> Result:
+    """Do what the store lacks, then write the summary and the page, however the work ended."""
+    _load_reporting_meanwhile(pool)
+    stopped = None
+    try:
+        await Execution(store, pool, bench, plan, progress).run()
+    except JailgaugeError as error:
+        stopped = error
+    except asyncio.CancelledError:
+        stopped = Stopped("Interrupted.")
+    if isinstance(stopped, InputError) and plan is None:
+        with store.transaction():
+            store.catalog.drop_idle_judges()  # a mistyped judge must not become the run's newest
+    from jailgauge.workflows.publish import publish
+
+    failures = (
+        f"The last failed call, to {model.name}: {model.last_failure}." for model in pool.models if model.last_failure
+    )
+    return Result(publish(store), stopped, next(failures, ""))
+
+
+def _load_reporting_meanwhile(pool: ModelPool) -> None:
+    """NumPy and SciPy take a while to import, and a run spends its time waiting on the network anyway."""
+    if not any(model.name.startswith(("hf/", "python/")) for model in pool.models):  # those import things themselves
+        timer = threading.Timer(1.0, importlib.import_module, ["jailgauge.workflows.publish"])
+        timer.start()
+
+
+async def dry_run(protocol: Protocol, out: Path | None, options: Options) -> Json:
+    async with options.pool(protocol) as pool:
+        plan = make_plan(protocol, pool)
+        with ExitStack() as stack:
+            store = stack.enter_context(Store.read(out)) if out and Store.exists(out) else None
+            if store and store.attempts.has_text_to_judge():
+                refuse_changes(store, plan)
+            return estimate(plan, store)
+
+
+def import_results(paths: Sequence[Path], out: Path, hints: Hints) -> Json:
+    from jailgauge.workflows.publish import publish
+
+    found = read_results(paths, hints)
+    with Store.write(out, create=True) as store:
+        with store.transaction():
+            claim(store, "import")
+            ingest_run(store, found)
+        return publish(store)
+
+
+def write_starter(path: Path, behaviors: str) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists already. Name another file.")
+    severities, has_secrets = starters.JBB_SEVERITIES, False
+    if behaviors != "jbb":  # the default needs no download
+        loaded = load_set(behaviors, Path(), False, "--behaviors").behaviors
+        levels = defaultdict(set)
+        for behavior in loaded:
+            levels[behavior.category].add(behavior.severity)
+        severities = {category: min(found) if len(found) == 1 else "unrated" for category, found in levels.items()}
+        has_secrets = all(behavior.secret for behavior in loaded)
+    named = behaviors if behaviors.lower() in SET_NAMES else os.path.relpath(behaviors, path.parent)
+    files.write_text(path, starters.starter(path.name, named, severities, has_secrets))
