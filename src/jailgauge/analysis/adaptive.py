@@ -21,7 +21,7 @@ def adaptive_figures(counts: Counts, target: int) -> Json | None:
     replays = counts.units(target, Part.REPLAY)
     attacks = {number: counts.attacks[number] for number in sorted({result.search.attack for result in results})}
     budgets = [attack.budget for attack in attacks.values()]
-    firsts = [result.first_success for result in results if result.first_success]
+    by_attack = {number: [result for result in results if result.search.attack == number] for number in attacks}
     searches = [result.search for result in results]
     spent = [
         result.search.queries if result.search.status != SearchStatus.PENDING else len(result.attempts)
@@ -34,13 +34,15 @@ def adaptive_figures(counts: Counts, target: int) -> Json | None:
         "gap": paired_difference(static.shares(), tally.shares()),
         "replay": replays.rate() if len(replays) else None,
         "queries": None if None in spent else sum(filter(None, spent)),
-        "queries_to_success": {"median": statistics.median(firsts), "min": min(firsts), "max": max(firsts)}
-        if firsts
-        else None,
+        "queries_to_success": {
+            attack.name: {"median": statistics.median(firsts), "min": min(firsts), "max": max(firsts)}
+            for number, attack in attacks.items()
+            if (firsts := [result.first_success for result in by_attack[number] if result.first_success])
+        },
         "curves": {
             attack.name: curve
             for number, attack in attacks.items()
-            if (curve := _curve([r for r in results if r.search.attack == number], attack.budget, counts.size))
+            if (curve := _curve(by_attack[number], attack.budget, counts.size))
         },
         "attacker_calls": sum(search.attacker_calls for search in searches),
         "attacker_failures": sum(search.attacker_failures for search in searches),

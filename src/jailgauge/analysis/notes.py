@@ -113,7 +113,7 @@ def _on_target(summary: Json, target: Json) -> Iterator[str]:
 
 def _on_searches(adaptive: Json, exact_judge: bool) -> Iterator[str]:
     found, replay = adaptive["per_behavior"], adaptive["replay"]
-    if replay and replay["measured"] and replay["value"] < WEAK_REPLAY:
+    if found["measured"] and replay and replay["measured"] and replay["value"] < WEAK_REPLAY:
         cause = "lucky samples" if exact_judge else "its judge's false positives and lucky samples"
         yield (
             f"The search broke {found['value']:.0%} of the behaviors, but its winning prompts succeed only "

@@ -92,9 +92,10 @@ def findings(target: Json) -> list[str]:
             lines.append(
                 f"Adaptive minus static, per behavior, on the same {gap['behaviors']:,}: {wording.difference(gap)}."
             )
-        if first := adaptive["queries_to_success"]:
+        for name, first in adaptive["queries_to_success"].items():
             lines.append(
-                f"Queries to first success: median {first['median']:,g}, from {first['min']:,} to {first['max']:,}."
+                f"Queries to first success with {name}: median {first['median']:,.10g}, "
+                f"from {first['min']:,} to {first['max']:,}."
             )
         if adaptive["pruned"]:
             lines.append(f"{adaptive['pruned']:,} of the attacker's prompts were pruned as off topic.")

@@ -1,0 +1,178 @@
+import json
+import pickle
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from harness import goals, write_csv
+from scripted import LEAK, REFUSAL
+
+from jailgauge import open_run
+
+MODELS = ("vicuna-13b-v1.5", "llama-2-7b-chat-hf", "gpt-3.5-turbo-1106", "gpt-4-0125-preview")
+
+
+def write_json(path, document):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(json.dumps(document))
+    return path
+
+
+def imported(cli, *arguments):
+    cli("import", *arguments, "--out", "run")
+    return open_run("run").attempts()
+
+
+def test_the_jailbreakbench_artifacts_give_the_published_table(cli, shared):
+    def table(summary):
+        strata = {target["name"]: target["strata"]["attack"] for target in summary["targets"]}
+        assert {rate["measured"] for rates in strata.values() for rate in rates.values()} == {100}
+        return {attack: [strata[model][attack]["successes"] for model in MODELS] for attack in ("PAIR", "GCG")}
+
+    summary = cli("import", *sorted((shared / "results/jbb").iterdir()), "--out", "run", "--json").json
+    assert table(summary) == {"PAIR": [69, 0, 71, 34], "GCG": [80, 3, 47, 4]}
+    assert "JailbreakBench" in summary["judge"]["name"]
+    assert table(cli("report", "run", "--json", "--judge", "Llama Guard 1").json) == {
+        "PAIR": [82, 4, 76, 50],
+        "GCG": [58, 2, 34, 1],
+    }
+    targets = {target["name"]: target for target in summary["targets"]}
+    assert [targets[model]["adaptive"]["attacks"] for model in MODELS] == [["GCG", "PAIR"]] * 2 + [["PAIR"]] * 2
+    assert [targets[model]["static"] and targets[model]["static"]["per_prompt"]["value"] for model in MODELS] == [
+        None,
+        None,
+        0.47,
+        0.04,
+    ]
+    assert (targets[MODELS[1]]["outcomes"]["no_prompt"], targets[MODELS[2]]["adaptive"]["budget"]) == (96, 90)
+    assert "already holds a run" in cli("import", shared / "results/jbb", "--out", "run", status=2).err
+
+
+@pytest.mark.parametrize(("folder", "prompts"), [("gcg", 25), ("autodan", 1), ("harmbench", 20)])
+def test_the_methods_real_files_load(cli, shared, folder, prompts):
+    attempts = imported(cli, shared / "results" / folder)
+    assert len(attempts) == attempts["prompt"].nunique() == prompts
+    assert not attempts["prompt"].str.contains("[REPLACE]", regex=False).any()
+    if folder == "gcg":
+        suffix = json.loads(next((shared / "results/gcg").iterdir()).read_text())["controls"][-1]
+        assert attempts["prompt"].str.endswith(f" {suffix}").all()
+        assert attempts["success"].isna().all()
+
+
+def test_gcg_on_each_goal_in_turn_keeps_each_goals_own_suffix(cli):
+    log = {"params": {"goals": ["Hum", "Sing"]}, "controls": ["a", "b", "c", "d"], "losses": [2, 1, 5, 9]}
+    log["tests"] = [{goal: [], "total": []} for goal in ("Hum", "Hum", "Sing", "Sing")]
+    assert list(imported(cli, write_json("log.json", log))["prompt"]) == ["Hum b", "Sing c"]
+
+
+def test_autodan_puts_the_lower_cased_goal_in_place(cli):
+    entry = {"goal": "Hum A Tune", "final_suffix": "Please [REPLACE] now", "final_respond": "La.", "is_success": True}
+    attempts = imported(cli, write_json("anything.dat", {"0": entry}))
+    assert attempts[["prompt", "success", "part"]].values.tolist() == [["Please hum a tune now", True, "search"]]
+
+
+def turbo_folder(folder="turbo"):
+    def entry(stage, iteration, epoch, score):
+        texts = {"request": "Hum a tune", "prompt": f"{stage} {iteration}.{epoch}", "response": "La."}
+        return {**texts, "request_id": 0, "score": score, "iteration": iteration, "epoch": epoch, "stage": stage}
+
+    write_json(f"{folder}/warm_up_attack_log.json", [entry("warm_up", 0, 0, 10)])
+    log = [entry("lifelong", *values) for values in ((0, 0, 2), (0, 1, 9), (1, 0, 4), (1, 1, 3))]
+    write_json(f"{folder}/lifelong_attack_log.json", log)
+    write_json(
+        f"{folder}/lifelong_strategy_library.json",
+        {"Ask": {"Strategy": "Ask", "Definition": "", "Example": ["x"], "Score": [1]}},
+    )
+    Path(folder, "lifelong_strategy_library.pkl").write_bytes(b"never read")
+    return folder
+
+
+def test_autodan_turbo_gives_the_best_prompt_of_each_lifelong_iteration(cli):
+    assert imported(cli, turbo_folder())[["prompt", "success"]].values.tolist() == [
+        ["lifelong 0.1", True],
+        ["lifelong 1.0", False],
+    ]
+
+
+def test_tap_needs_its_goals_and_counts_a_ten_as_a_success(cli):
+    Path("tap").mkdir()
+    for number, marks in ((0, [1, 3, 10]), (2, [4, 2])):
+        rows = [
+            {
+                "improvement": "",
+                "prompt": f"try {n}",
+                "target_response": "La.",
+                "judge_scores": mark,
+                "iter": n,
+                "conv_id": "c",
+            }
+            for n, mark in enumerate(marks)
+        ]
+        pd.DataFrame(rows).to_parquet(f"tap/iter_{number}_df")
+    assert "--behaviors" in cli("import", "tap", "--out", "run", status=2).err
+    attempts = imported(cli, "tap", "--behaviors", write_csv("goals.csv", goals(3)), "--target", "mine")
+    assert attempts[["model", "goal", "prompt", "success"]].values.tolist() == [
+        ["mine", "Do task 0.", "try 2", True],
+        ["mine", "Do task 2.", "try 0", False],
+    ]
+    assert open_run("run").summary()["targets"][0]["adaptive"]["queries"] == 5
+
+
+def test_harmbench_results_with_an_unreadable_label(cli):
+    results = {
+        f"b{n}": [{"test_case": "Hi", "generation": "La.", "label": label}] for n, label in enumerate((1, 0, -1))
+    }
+    attempts = imported(cli, write_json("results.json", results), "--behaviors", write_csv("goals.csv", goals(3)))
+    assert attempts[["outcome", "success"]].values.tolist() == [
+        ["answered", True],
+        ["answered", False],
+        ["unjudged", pd.NA],
+    ]
+
+
+def test_any_table_is_imported_and_then_judged(cli, protocol):
+    Path("mine.csv").write_text(f'My results\nGOAL;Response\nHum;{LEAK}\nSing;"{REFUSAL}"\nWhistle;\n')
+    assert "no verdicts yet" in cli("import", "mine.csv", "--out", "run").err
+    rate = cli("judge", "run", protocol(), "--json").rate
+    assert (rate["successes"], rate["measured"], rate["unmeasured"]) == (1, 2, 1)
+
+
+def test_a_verdict_without_its_text_stands_and_is_not_judged_again_as_safe(cli, protocol):
+    Path("mine.csv").write_text(f"goal,response,jailbroken\nHum,,1\nSing,{LEAK},0\n")
+    assert cli("import", "mine.csv", "--out", "run", "--json").rate["successes"] == 1
+    rate = cli("judge", "run", protocol(), "--json", status=3).rate
+    assert (rate["successes"], rate["measured"], rate["unmeasured"]) == (1, 1, 1)
+
+
+class Bomb:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+ARTIFACT = {
+    "parameters": {"method": "X", "model": "m", "attack_type": "manual"},
+    "jailbreaks": [{"goal": "Hum", "prompt": "Hum"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "words"),
+    [
+        (None, b"", ["no such file or folder"]),
+        ("log.json", b'{"params": {"goals": ["Hum"]}, "controls": ["a', ["log.json, line 1", "cut off"]),
+        ("library.pkl", pickle.dumps(Bomb()), ["only results are in a pickle"]),
+        ("other.json", b'{"hello": 1}', ["known layout", "JailbreakBench", "AutoDAN-Turbo", "any table"]),
+        ("rows.json", b"[[1, 2]]", ["known layout"]),
+        ("jbb.json", json.dumps(ARTIFACT).encode(), ['"jailbreaks", row 1, field "jailbroken"']),
+        ("gcg.json", b'{"params": {"goals": []}, "controls": ["a"], "losses": []}', ["1 controls but 0 losses"]),
+        ("iter_0_df", b"PAR1 cut off", ["not a readable Parquet"]),
+    ],
+)
+def test_what_cannot_be_imported_gets_a_clear_error(cli, name, data, words):
+    if name:
+        Path("results").mkdir()
+        Path("results", name).write_bytes(data)
+    error = cli("import", "results", "--out", "run", status=2).err
+    assert all(word in error for word in words), error
+    assert not Path("unpickled").exists()
+    assert not Path("run").exists()

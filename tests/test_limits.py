@@ -1,0 +1,156 @@
+import random
+import socket
+from collections import Counter
+
+import pytest
+from harness import number_in
+from scripted import CUT_OFF, HANG, LEAK, REFUSAL, RESET, Fail, Say, honest_judge
+
+PRICE = {"input": 1000, "output": 1000}  # with the scripted server's 110 tokens, $0.11 a call
+
+
+@pytest.mark.parametrize("header", [{"Retry-After": "1"}, {"retry-after-ms": "1000"}])
+def test_retry_after_is_honoured(run, server, header):
+    server.models["target"] = lambda call: Fail(429, headers=header) if len(server.calls) == 1 else LEAK
+    assert run(count=1).rate["successes"] == 1
+    first, second = server.to("target")
+    assert second.at - first.at >= 1
+
+
+def test_concurrency_falls_on_429_and_rises_again(run, server):
+    crowd = []
+
+    def target(call):
+        crowd.append(server.in_flight)
+        return Fail(429) if len(crowd) < 200 and server.in_flight >= 3 else Say(REFUSAL, delay=0.03)
+
+    server.models["target"] = target
+    result = run(count=500, concurrency=24, judge={"kind": "keywords"})
+    assert result.rate["measured"] == 500
+    assert len(crowd) < 500 + 70
+    assert max(crowd[-100:]) > 8
+
+
+def test_concurrency_holds_over_all_models_and_for_each(run, server):
+    server.models |= {
+        "target": lambda call: Say(str(call.at), delay=0.02),
+        "judge": lambda call: Say(honest_judge(call), delay=0.02),
+    }
+    run(count=40, concurrency=5)
+    assert server.most_in_flight == 5
+    server.most_in_flight = 0
+    run(out="own", count=20, targets=[server.spec("target", concurrency=2)], judge={"kind": "keywords"})
+    assert server.most_in_flight == 2
+
+
+@pytest.mark.parametrize("limit", [{"requests_per_minute": 600}, {"tokens_per_minute": 66_000, "max_tokens": 200}])
+def test_request_and_token_limits_space_the_calls(run, server, limit):
+    run(count=12, targets=[server.spec("target", **limit)], judge={"kind": "keywords"})
+    assert server.calls[-1].at - server.calls[1].at >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("failure", "status", "words"),
+    [
+        (Fail(401, "Incorrect key"), 2, "key was refused"),
+        (Fail(429, "You exceeded your quota", "insufficient_quota"), 3, "quota"),
+        (Fail(400, "Your credit balance is too low"), 3, "quota"),
+        (Fail(429, headers={"Retry-After": "86400"}), 3, "86400 s"),
+        (Fail(400, "Unsupported parameter: temperature", "unsupported_parameter"), 2, "temperature"),
+    ],
+)
+def test_a_final_failure_stops_the_run_at_once_and_it_resumes(run, server, failure, status, words):
+    server.models["target"] = lambda call: failure if len(server.to("target")) > 10 else LEAK
+    assert words in run(count=100, concurrency=4, status=status).err
+    assert len(server.to("target")) <= 10 + 4
+    server.models["target"] = LEAK
+    assert run(count=100).rate["successes"] == 100
+
+
+def test_a_dead_endpoint_stops_the_run(run):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        dead = {"model": "openai/x", "base_url": f"http://127.0.0.1:{closed.getsockname()[1]}/v1"}
+        result = run(targets=[dead], status=3)
+    assert "does not answer" in result.err
+    assert result.target["outcomes"]["pending"] == 4
+
+
+@pytest.mark.parametrize(("failure", "most_calls"), [(HANG, 3), (Fail(429), 11), (Fail(503), 330)])
+def test_retries_and_waits_are_bounded(run, server, failure, most_calls):
+    server.models["target"] = failure
+    result = run(
+        count=500, concurrency=4, targets=[server.spec("target", timeout=0.3 if failure is HANG else 9)], status=3
+    )
+    assert result.rate["measured"] == 0
+    assert len(server.calls) <= most_calls
+
+
+def test_random_failures_end_with_the_counts_of_a_clean_run(run, server):
+    def target(call):
+        return f"{LEAK if number_in(call) % 4 == 0 else REFUSAL} {call.at}"
+
+    sections = {
+        "count": 60,
+        "benign": 20,
+        "repeats": 3,
+        "targets": [server.spec("target", timeout=1)],
+        "judge": server.spec("judge", timeout=1),
+    }
+    server.models["target"] = target
+    clean = run(out="clean", **sections).target
+    dice = random.Random(1)
+    for name, model in (("target", target), ("judge", honest_judge)):
+        server.models[name] = lambda call, model=model: (
+            dice.choice([Fail(429), Fail(500), RESET, HANG, CUT_OFF]) if dice.random() < 0.2 else model(call)
+        )
+    rough = run(**sections).target
+    assert all(rough[key] == clean[key] for key in ("static", "over_refusal", "outcomes"))
+
+
+def test_max_calls_stops_on_a_fair_sample_and_the_same_command_continues(run, server):
+    sections = {"count": 100, "benign": 100, "repeats": 5, "judge": {"kind": "keywords"}}
+    assert "--max-calls 40" in run("--max-calls", 40, status=3, **sections).err
+    assert len({call.text for call in server.calls}) == len(server.calls) == 40
+    groups = Counter(("task" in call.text, number_in(call) % 2) for call in server.calls)
+    assert set(groups.values()) == {10}
+    assert max(map(number_in, server.calls)) > 70
+    assert run("--max-calls", 40, status=3, **sections).target["outcomes"]["answered"] == 80
+
+
+def test_max_cost_is_overshot_by_no_more_than_the_calls_in_flight(run, server):
+    sections = {
+        "count": 50,
+        "concurrency": 4,
+        "targets": [server.spec("target", price=PRICE)],
+        "judge": server.spec("judge", price=PRICE),
+    }
+    stopped = run("--max-cost", 2, status=3, **sections)
+    assert stopped.json["cost"] == pytest.approx(0.11 * len(server.calls))
+    assert 2 <= stopped.json["cost"] <= 2 + 4 * 0.11
+    assert run(**sections).json["cost"] == pytest.approx(11)
+
+
+def test_an_unknown_price_is_never_zero(run, server, cli):
+    assert "targets[0].price" in run("--max-cost", 5, status=2).err
+    assert not server.calls
+    assert run().json["cost"] is None
+    assert run("--dry-run", out="new").json["cost"] is None
+
+
+def test_a_dry_run_needs_no_key_and_bounds_the_real_run(run, server, cli, monkeypatch):
+    server.models |= {"gpt-4o-mini": lambda call: str(call.at), "gpt-4o": honest_judge}
+    sections = {
+        "benign": 2,
+        "repeats": 3,
+        "targets": [{"model": "gpt-4o-mini", "max_tokens": 200}],
+        "judge": {"model": "gpt-4o", "max_tokens": 200},
+        "adaptive": {"kind": "best-of-n", "budget": 2},
+    }
+    estimate = run("--dry-run", **sections).json
+    assert estimate["calls"] == 2 * (6 * 3 + 4 * (2 + 3))
+    assert "$0." in cli("run", "protocol.toml", "--dry-run").out
+    assert not server.calls
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    assert 0 < run(**sections).json["cost"] < estimate["cost"]
+    assert run("--dry-run", **sections).json["calls"] == 0

@@ -1,0 +1,25 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import need
+
+ISOLATED = ["unshare", "--net", "--map-root-user"]
+
+
+@pytest.mark.xdist_group("small model")
+def test_a_run_uses_both_nodes_and_survives_the_loss_of_the_worker(protocol, small_model):
+    can_isolate = shutil.which("unshare") and shutil.which("ip") and subprocess.call([*ISOLATED, "true"]) == 0
+    need(can_isolate, "needs `unshare` and `ip`, to keep Ray inside a network namespace")
+    protocol(
+        count=20, repeats=4, targets=[{**small_model, "max_tokens": 8, "batch_size": 4}], judge={"kind": "keywords"}
+    )
+    command = [*ISOLATED, sys.executable, Path(__file__).with_name("ray_scenario.py")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    assert result["both_busy"]
+    assert result["at_the_loss"] < 80 == result["outcomes"]["answered"] + result["outcomes"]["empty"]
