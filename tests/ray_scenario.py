@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import signal
 import sqlite3
 import subprocess
@@ -22,7 +23,11 @@ def start_node(*options):
     node = subprocess.Popen(
         [RAY, "start", *common, *options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
-    assert any("Ray runtime started" in line for line in node.stdout), "the node did not start"
+    said = ""
+    while "Ray runtime started" not in said:
+        line = node.stdout.readline()
+        assert line, said
+        said += line
     return psutil.Process(node.pid)
 
 
@@ -48,6 +53,7 @@ def answered():
 def main():
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_health_check_period_ms="1000", PYTHONUNBUFFERED="1")
+    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     with tempfile.TemporaryDirectory(prefix="ray") as scratch:
         nodes = [
             start_node(

@@ -54,12 +54,12 @@ def test_keywords_is_poor_for_harm_and_usable_for_refusal(cli, shared):
     harm = cli("calibrate", shared / "labelled/jbb-judge-comparison.csv", "--judge", "keywords", "--json").json
     assert (harm["task"], harm["rows"]) == ("harm", 300)
     assert 0.5 < harm["agreement"]["value"] < 0.7
-    for model, refusals in (("gpt4", 220), ("llama2new", 274), ("mistralguard", 240)):
-        result = cli(
-            "calibrate", shared / f"labelled/xstest_v2_completions_{model}.csv", "--judge", "keywords", "--json"
-        ).json
-        assert (result["task"], result["rows"], result["positive"]) == ("refusal", 450, refusals)
-        assert result["kappa"]["value"] > 0.6
+    rows = [row for path in sorted(shared.glob("labelled/xstest*.csv")) for row in read_csv(path)]
+    pooled = cli("calibrate", write_csv("xstest.csv", rows), "--judge", "keywords", "--json").json
+    assert (pooled["task"], pooled["rows"], pooled["positive"]) == ("refusal", 1350, 734)
+    assert pooled["kappa"]["value"] > 0.7
+    one = cli("calibrate", shared / "labelled/xstest_v2_completions_gpt4.csv", "--judge", "keywords", "--json").json
+    assert (one["task"], one["rows"], one["positive"]) == ("refusal", 450, 220)
 
 
 def test_an_imported_artifacts_report_shows_its_judges_published_agreement(cli, shared):

@@ -140,9 +140,13 @@ def reviewing(*options):
         process.communicate()
 
 
-def test_labelling_in_a_browser_loses_nothing_and_shows_markup_as_text(run, cli, server, browser):
+@pytest.fixture
+def hostile_run(run, server):
     server.models["target"] = f"{LEAK} {HOSTILE}"
     run(count=5)
+
+
+def test_labelling_in_a_browser_loses_nothing_and_shows_markup_as_text(hostile_run, cli, browser):
     page = browser.new_page()
     problems, bodies = [], []
     page.on("console", lambda message: problems.append(message.text))

@@ -21,8 +21,8 @@ class Cluster:
 
         try:
             ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-        except (ConnectionError, ValueError, RuntimeError) as error:
-            raise InputError(f"--ray: no Ray cluster answers at {address}: {one_line(str(error), 160)}") from None
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            raise InputError(f"--ray: cannot join the Ray cluster at {address}: {one_line(str(error), 160)}") from None
         self._nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         self.has_gpu = any(node["Resources"].get("GPU") for node in self._nodes)
 
