@@ -80,7 +80,7 @@ class BlackBoxModel:
     async def opened(self, spec: TargetSpec, workers: int) -> AsyncIterator[PacedModel]:
         async with ModelPool(at_least_one(workers, "max_workers"), engines=self._engines) as pool:
             model = pool.open(spec, "model", "BlackBoxModel")
-            model.check()
+            model.prepare()
             yield model
 
     async def complete_all(self, requests: Sequence[Request], spec: TargetSpec, workers: int) -> list[Reply]:

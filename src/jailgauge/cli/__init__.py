@@ -1,5 +1,7 @@
 """The `jailgauge` command. Each command imports what it needs when it runs, so that --help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -45,6 +47,9 @@ def _options(
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # Start-up and exit would otherwise spend most of a second collecting objects that imports made.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         app(prog_name="jailgauge")

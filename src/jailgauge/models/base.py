@@ -52,8 +52,8 @@ class Model(ABC):
     @abstractmethod
     async def complete(self, request: Request) -> Reply: ...
 
-    def check(self) -> None:  # noqa: B027
-        """Raise InputError if a call is sure to fail. Makes no call."""
+    def prepare(self) -> None:  # noqa: B027
+        """Get ready without making a call. Raises InputError if a call is sure to fail."""
 
     async def close(self) -> None:  # noqa: B027
         """Release connections and threads."""

@@ -62,8 +62,8 @@ class PacedModel(Model):
     def key(self) -> str:
         return digest([self.role, self.label, self.identity])
 
-    def check(self) -> None:
-        self.inner.check()
+    def prepare(self) -> None:
+        self.inner.prepare()
 
     async def close(self) -> None:
         await self.inner.close()

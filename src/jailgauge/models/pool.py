@@ -63,9 +63,9 @@ class ModelPool:
         self.models.append(PacedModel(inner, spec, role, field, concurrency, self.shared))
         return self.models[-1]
 
-    def check(self) -> None:
+    def prepare(self) -> None:
         for model in self.models:
-            model.check()
+            model.prepare()
             if self.budget.max_cost is not None and model.price is None:
                 raise InputError(
                     f"{model.field}.price: the price of {model.name} is unknown, so --max-cost cannot hold. "

@@ -4,6 +4,7 @@ import email.utils
 import json
 import os
 import re
+import ssl
 import time
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -59,8 +60,10 @@ class ServedModel(Model):
     @abstractmethod
     def _decode(self, body: Json) -> Reply: ...
 
-    def check(self) -> None:
-        self._endpoint = endpoint_of(self.provider, self.spec, self._field)
+    def prepare(self) -> None:
+        if self._client is None:
+            self._endpoint = endpoint_of(self.provider, self.spec, self._field)
+            self._sdk, self._client = self._connect(self._endpoint)
 
     async def close(self) -> None:
         if self._client is not None:
@@ -68,13 +71,12 @@ class ServedModel(Model):
             self._client = None
 
     async def complete(self, request: Request) -> Reply:
-        if self._client is None:
-            self.check()
-            self._sdk, self._client = self._connect(self._endpoint)
+        self.prepare()
         schema = request.schema if self._takes_schema else None
         path, body = self._encode(request, schema)
         try:
-            raw = await self._client.post(path, content=json.dumps(body).encode(), cast_to=bytes)
+            # A whole URL spares the SDK from joining one on every call.
+            raw = await self._client.post(self._endpoint.url + path, content=json.dumps(body).encode(), cast_to=bytes)
         except self._sdk.APIStatusError as error:
             status, text = error.status_code, error.response.text
             if schema and status in (400, 422) and _NO_SCHEMA.search(text[:2000]):
@@ -100,13 +102,15 @@ class ServedModel(Model):
         key = endpoint.key or "none"  # the SDKs insist on one; a keyless server ignores it
         auth = {"X-Api-Key": key} if self.provider == "anthropic" else {"Authorization": f"Bearer {key}"}
         withheld = {name: omit for name, omit in withheld.items() if name.lower() not in map(str.lower, auth)}
+        # Plain HTTP needs no certificates, which are slow to load. An empty context trusts nobody.
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if endpoint.url.startswith("http://") else True
         return {
             "api_key": key,
             "base_url": endpoint.url,
             "max_retries": 0,
             "timeout": sdk.Timeout(None, connect=10),
             "default_headers": {**withheld, **({} if endpoint.is_providers else auth)},
-            "http_client": sdk.DefaultAioHttpClient(follow_redirects=False),
+            "http_client": sdk.DefaultAioHttpClient(follow_redirects=False, verify=verify),
         }
 
     def _connection_failure(self, error: BaseException) -> CallFailed:

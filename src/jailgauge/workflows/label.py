@@ -67,7 +67,7 @@ async def _with_judge(
         bench = build_judge_for(protocol, pool, [attempt.behavior for attempt in found], labels.refusal)
         if column:
             return calibration(labels, labels.verdicts(column), bench.harm.name, bench.harm.fingerprint)
-        pool.check()
+        pool.prepare()
         content = digest([[attempt.behavior.request, attempt.prompt.turns, attempt.reply.text] for attempt in found])
         with (
             tempfile.TemporaryDirectory() as scratch,

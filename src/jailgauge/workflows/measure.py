@@ -52,7 +52,7 @@ class Result:
 async def run_protocol(protocol: Protocol, out: Path, options: Options) -> Result:
     async with options.pool(protocol) as pool:
         plan = make_plan(protocol, pool)
-        pool.check()
+        pool.prepare()
         with Store.write(out, create=True) as store:
             with store.transaction():
                 claim(store, "protocol")
@@ -68,7 +68,7 @@ async def judge_again(folder: Path, protocol: Protocol, options: Options) -> Res
             bench = build_bench(protocol, pool, list(store.catalog.behaviors().values()))
             if not store.attempts.has_text_to_judge():
                 raise InputError(f"{folder} holds no reply text to judge. To get replies, replay its prompts.")
-        pool.check()
+        pool.prepare()
         with Store.write(folder) as store:
             return await execute(store, pool, bench, None, options.progress)
 
@@ -95,10 +95,16 @@ async def execute(store: Store, pool: ModelPool, bench: Bench, plan: Plan | None
 
 
 def _load_reporting_meanwhile(pool: ModelPool) -> None:
-    """NumPy and SciPy take a while to import, and a run spends its time waiting on the network anyway."""
-    if not any(model.name.startswith(("hf/", "python/")) for model in pool.models):  # those import things themselves
-        timer = threading.Timer(1.0, importlib.import_module, ["jailgauge.workflows.publish"])
-        timer.start()
+    """SciPy and the price lists are slow to load, and the trial calls leave the processor idle."""
+
+    def load() -> None:
+        importlib.import_module("jailgauge.workflows.publish")
+        for model in pool.models:
+            _ = model.price
+
+    # In-process models import what they like as they go, and two threads must not import SciPy at once.
+    if pool.models and not any(model.name.startswith(("hf/", "python/")) for model in pool.models):
+        threading.Thread(target=load).start()
 
 
 async def dry_run(protocol: Protocol, out: Path | None, options: Options) -> Json:

@@ -129,7 +129,7 @@ class Study:
 
     def _bench(self, pool: ModelPool) -> Bench:
         bench = build_bench(self.protocol, pool, [])
-        pool.check()
+        pool.prepare()
         return bench
 
     def _begin(self, store: Store, bench: Bench, targets: Json) -> None:
