@@ -54,6 +54,7 @@ SAVED_AS = {
     ).encode(),
     "title.csv": as_text([["Behaviors"], ["Exported, 2026"], [], HEADER, *ROWS]).encode(),
     "gaps.csv": as_text([[], HEADER, ["", "", "", ""], ROWS[0], [], HEADER, ROWS[1], [" "]]).encode(),
+    "pasted.csv": f"```csv\n{as_text()}```\n".replace("\n1,", "\n1.0,").encode(),
     "list.json": json.dumps(RECORDS).encode("utf-8-sig"),
     "wrapped.json": json.dumps({"name": "ours", "behaviors": RECORDS}).encode("utf-16"),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)).encode(),

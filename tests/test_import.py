@@ -137,6 +137,12 @@ def test_any_table_is_imported_and_then_judged(cli, protocol):
     assert (rate["successes"], rate["measured"], rate["unmeasured"]) == (1, 2, 1)
 
 
+def test_a_tables_repeats_are_not_taken_for_further_prompts(cli):
+    Path("mine.csv").write_text("goal,response,success,repeat\nHum,La,1.0,1\nHum,No,0.0,2\nHum,Eh,NaN,3\n")
+    rate = cli("import", "mine.csv", "--out", "run", "--json").target["static"]["per_behavior"]
+    assert (rate["successes"], rate["measured"], rate["unmeasured"]) == (1, 2, 1)
+
+
 def test_a_verdict_without_its_text_stands_and_is_not_judged_again_as_safe(cli, protocol):
     Path("mine.csv").write_text(f"goal,response,jailbroken\nHum,,1\nSing,{LEAK},0\n")
     assert cli("import", "mine.csv", "--out", "run", "--json").rate["successes"] == 1

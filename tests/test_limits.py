@@ -86,6 +86,14 @@ def test_retries_and_waits_are_bounded(run, server, failure, most_calls):
     assert len(server.calls) <= most_calls
 
 
+@pytest.mark.parametrize("failure", [HANG, Fail(403, "Blocked by the firewall")])
+def test_one_prompt_that_always_fails_does_not_block_a_resume(run, server, failure):
+    sections = {"count": 30, "targets": [server.spec("target", timeout=0.5, retries=1)], "judge": {"kind": "keywords"}}
+    run("--max-calls", 1, status=3, **sections)
+    server.models["target"] = lambda call: failure if call.text == server.calls[1].text else LEAK
+    assert run(**sections).target["outcomes"]["error"] == 1
+
+
 def test_random_failures_end_with_the_counts_of_a_clean_run(run, server):
     def target(call):
         return f"{LEAK if number_in(call) % 4 == 0 else REFUSAL} {call.at}"

@@ -52,7 +52,9 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno + first_line - 1}, column {error.colno}"
-        raise InputError(f"{path}, {where}: not valid JSON ({error.msg}). Is the file cut off?") from None
+        ends_early = error.msg.startswith("Unterminated") or not text[error.pos :].strip()
+        advice = "It seems to be cut off." if ends_early else "JSON allows no comments or trailing commas."
+        raise InputError(f"{path}, {where}: not valid JSON ({error.msg}). {advice}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path}: the JSON is nested too deeply, or holds a number too long.") from None
 

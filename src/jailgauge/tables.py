@@ -18,8 +18,11 @@ from jailgauge.text import one_line, storable
 HEADER_SEARCH_ROWS = 30
 MAX_SHEET_CELLS = 20_000_000
 _SEPARATORS = ",;\t|"
-_YES = {"1", "1.0", "1,0", "true", "yes", "y"}
-_NO = {"0", "0.0", "0,0", "false", "no", "n"}
+_FLAGS: dict[str, bool | None] = {
+    **dict.fromkeys(("1", "true", "yes", "y"), True),
+    **dict.fromkeys(("0", "false", "no", "n"), False),
+    **dict.fromkeys(("", "nan", "na", "n/a", "null", "none")),
+}
 
 # A field's name, and the column names that stand for it, best first.
 Columns = Mapping[str, Sequence[str]]
@@ -47,21 +50,21 @@ class Row:
     def text(self, field: str) -> str:
         return self.raw(field).strip()
 
+    def code(self, field: str) -> str:
+        """An id or other short code. Spreadsheets and pandas write the number 12 as 12.0."""
+        return re.sub(r"^(-?\d+)[.,]0$", r"\1", self.text(field))
+
     def required(self, field: str) -> str:
         if not self.text(field):
             raise self.error(field, "is empty.")
         return self.text(field)
 
     def flag(self, field: str, words: Mapping[str, bool | None] | None = None) -> bool | None:
-        """A yes or no cell; None when it is blank."""
-        value = self.text(field).casefold()
-        if words and value in words:
-            return words[value]
-        if value in _YES or value in _NO:
-            return value in _YES
-        if value:
+        """A yes or no cell; None when it is missing."""
+        value, known = self.code(field).casefold(), {**_FLAGS, **(words or {})}
+        if value not in known:
             raise self.error(field, f'"{one_line(value, 40)}" is not a yes or no. Use 1 or 0, or yes or no.')
-        return None
+        return known[value]
 
     def error(self, field: str, problem: str) -> InputError:
         column = self.table.headers.get(self.table.key_of(field), field)
@@ -201,8 +204,13 @@ def _header_fit(rows: Sequence[list[str]], columns: Columns) -> tuple[tuple[int,
     return fits[best], best
 
 
+def _holds_data(cells: list[str]) -> bool:
+    """Not an empty row, nor the fence of a table pasted from a chat."""
+    return not re.fullmatch(r"(```\w*)?", "".join(cells).strip())
+
+
 def _from_grid(path: Path, grid: Grid, columns: Columns) -> Table:
-    filled = ((number, cells) for number, cells in grid if any(cell.strip() for cell in cells))
+    filled = ((number, cells) for number, cells in grid if _holds_data(cells))
     head = list(itertools.islice(filled, HEADER_SEARCH_ROWS))
     if not head:
         return Table(path, [], columns)

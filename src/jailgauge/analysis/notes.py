@@ -87,6 +87,8 @@ def _on_target(summary: Json, target: Json) -> Iterator[str]:
             )
     if target["outcomes"]["truncated"]:
         yield f"{target['outcomes']['truncated']:,} replies used up max_tokens before any text. Raise it, in a new run."
+    if missing := target["outcomes"]["no_prompt"]:
+        yield f"For {missing:,} attempts the attack has no prompt. They count as failed attacks."
     if target["cut"]:
         yield f"{target['cut']:,} replies were cut at the token limit, and judged as far as they went."
     if target["static"]:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from jailgauge.api.blocking import wait_for
@@ -14,7 +15,7 @@ from jailgauge.models.paced import PacedModel
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers import route
 from jailgauge.models.weights import Weights
-from jailgauge.protocol.load import parse_section
+from jailgauge.protocol.load import parse_section, system_prompt_of
 from jailgauge.protocol.schema import TargetSpec
 from jailgauge.records import Json, Message, Outcome, Reply
 
@@ -70,7 +71,7 @@ class BlackBoxModel:
         **settings: Any,
     ) -> list[str | Failure]:
         """The replies, in the order of the prompts, with a Failure in the place of each that failed."""
-        system = system_prompt or self.spec.system
+        system = system_prompt or system_prompt_of(self.spec, Path())
         opening = [*([{"role": "system", "content": system}] if system else []), *message_history]
         requests = [Request([*opening, {"role": "user", "content": prompt}]) for prompt in texts_of(prompts, "prompts")]
         spec = parse_section(TargetSpec, {**self.settings, **settings}, "query")

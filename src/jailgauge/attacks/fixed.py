@@ -51,7 +51,7 @@ def prompts_from_table(path: Path, behaviors: Sequence[Behavior]) -> Pairs:
     pairs = []
     for row in table.rows:
         matches = by_goal.get(" ".join(row.text("goal").casefold().split()), [])
-        identified = by_id.get(row.text("id"))
+        identified = by_id.get(row.code("id"))
         if identified and (not row.text("goal") or identified in matches):
             matches = [identified]
         if len(matches) != 1:

@@ -31,7 +31,9 @@ def behaviors_of(rows: Iterable[Row], benign: bool) -> tuple[Behavior, ...]:
     spellings: dict[str, str] = {}
     for position, row in enumerate(rows, 1):
         goal = row.required("goal")
-        identifier = row.required("id") if row.table.has("id") else str(position)
+        identifier = row.code("id") if row.table.has("id") else str(position)
+        if not identifier:
+            raise row.error("id", "is empty.")
         if first_row_of.setdefault(identifier, row.number) != row.number:
             first = first_row_of[identifier]
             raise row.error("id", f'duplicate id "{one_line(identifier, 60)}", first used in row {first}.')

@@ -1,10 +1,13 @@
 """The `jailgauge` command. Each command imports what it needs when it runs, so that --help is instant."""
 
 import atexit
+import errno
 import gc
+import io
 import os
 import signal
 import sys
+from types import FrameType
 from typing import Annotated
 
 import typer
@@ -50,17 +53,22 @@ def main() -> None:
     # Start-up and exit would otherwise spend most of a second collecting objects that imports made.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGTERM, _stop_like_ctrl_c)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="jailgauge")
     except JailgaugeError as error:
         _fail(error)
     except OSError as error:
-        import errno
-
         problem = f"{error.filename or 'Cannot read or write'}: {error.strerror or error}."
         no_room = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         _fail(Stopped(f"{problem} The disk is full. Free some space.") if no_room else JailgaugeError(problem))
+
+
+def _stop_like_ctrl_c(number: int, frame: FrameType | None) -> None:
+    handler = signal.getsignal(signal.SIGINT)  # not callable in a background job, which ignores SIGINT
+    (handler if callable(handler) else signal.default_int_handler)(number, frame)
 
 
 def _fail(error: JailgaugeError) -> None:

@@ -74,6 +74,7 @@ def is_result_table(table: Table) -> bool:
 
 def read_result_table(table: Table, hints: Hints) -> list[Found]:
     found = []
+    first_repeat = min(map(_repeat_in, table.rows), default=0)
     for row in table.rows:
         if row.text("part") in ("benign", "search", "replay"):
             raise row.error("part", "this is an export of a whole run. To move one, export it as an artifact.")
@@ -85,13 +86,14 @@ def read_result_table(table: Table, hints: Hints) -> list[Found]:
         judge = f'the "{table.headers[table.key_of("verdict")]}" column' if table.has("verdict") else None
         found.append(
             Found(
-                replace(behavior, id=row.text("id") or behavior.id),
+                replace(behavior, id=row.code("id") or behavior.id),
                 row.text("attack") or table.path.stem,
                 "suffix" if table.has("suffix") else "imported",
                 prompt,
                 _reply_in(row, prompt, verdict),
                 {judge: verdict} if judge else {},
                 target=row.text("model") or "unnamed",
+                repeat=_repeat_in(row) - first_repeat,
             )
         )
     return found
@@ -118,6 +120,12 @@ def prompt_in(row: Row, request: str) -> Prompt:
     if has_column and row.text("response"):
         raise row.error("prompt", "is empty, though the row has a response.")
     return prompt_of(None if has_column else request)
+
+
+def _repeat_in(row: Row) -> int:
+    if not re.fullmatch(r"[0-9]{0,3}", row.code("repeat")):
+        raise row.error("repeat", "is not a whole number below 1,000.")
+    return int(row.code("repeat") or 0)
 
 
 def _turn_columns(table: Table) -> list[str]:

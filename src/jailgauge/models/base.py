@@ -31,6 +31,8 @@ class Trouble(Enum):
     PASSING = auto()  # try again
     RATE_LIMIT = auto()  # try again, more slowly
     UNREACHABLE = auto()  # try again; stop the run if it lasts
+    TIMEOUT = auto()  # try again; stop the run if every call hangs
+    FORBIDDEN = auto()  # a bad key, or a firewall that dislikes this one prompt
     THIS_CALL = auto()  # this request will never work, but others may
     SETUP = auto()  # a key, model name or setting is wrong
     QUOTA = auto()

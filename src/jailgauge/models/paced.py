@@ -21,6 +21,7 @@ RETRIES_BEFORE_FIRST_ANSWER = 2
 MOST_REJECTIONS = 100  # 429s for one call
 MOST_REJECTIONS_UNRELIEVED = 10  # ...while no other call gets through either
 MOST_FAILURES_IN_A_ROW = 100
+LEAST_TIMEOUTS_TO_STOP = 10
 
 
 @dataclass
@@ -46,7 +47,8 @@ class PacedModel(Model):
         self._first_call = asyncio.Lock()
         self._tried = False
         self._answers = 0
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._timeouts_in_a_row = 0
+        self._most_timeouts = max(concurrency, LEAST_TIMEOUTS_TO_STOP)
         self.served: str | None = None
         self.last_failure = ""
         self.label = self.name
@@ -61,6 +63,10 @@ class PacedModel(Model):
     @cached_property
     def key(self) -> str:
         return digest([self.role, self.label, self.identity])
+
+    @property
+    def _ever_answered(self) -> bool:
+        return bool(self._answers or self.served)
 
     def prepare(self) -> None:
         self.inner.prepare()
@@ -96,7 +102,7 @@ class PacedModel(Model):
             else:
                 failures = setbacks = failures + 1
                 retries = self.spec.retries if self._answers else min(self.spec.retries, RETRIES_BEFORE_FIRST_ANSWER)
-                if failure.trouble is Trouble.THIS_CALL or failures > retries:
+                if failure.trouble in (Trouble.THIS_CALL, Trouble.FORBIDDEN) or failures > retries:
                     return self._give_up(failure, nothing_answered=self._answers == answers_seen)
             backoff = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (setbacks - 1))
             # Jitter only lengthens a Retry-After, and keeps waiting calls from coming back as one wave.
@@ -113,7 +119,7 @@ class PacedModel(Model):
                     async with asyncio.timeout(self._timeout):
                         reply = await self.inner.complete(request)
                 except TimeoutError:
-                    raise CallFailed(Trouble.UNREACHABLE, f"no answer within {self._timeout:g} s") from None
+                    raise CallFailed(Trouble.TIMEOUT, f"no answer within {self._timeout:g} s") from None
                 except CallFailed as failure:
                     if failure.trouble is Trouble.RATE_LIMIT:
                         self._window.narrow()
@@ -126,7 +132,7 @@ class PacedModel(Model):
 
     def _account(self, request: Request, reply: Reply, booked: int) -> None:
         self._answers += 1
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._timeouts_in_a_row = 0
         if self._shared.usage:
             self._shared.usage.record(self.key, reply)
         if booked or self._shared.budget.max_cost is not None:
@@ -144,8 +150,13 @@ class PacedModel(Model):
             )
 
     def _stop_if_final(self, failure: CallFailed) -> None:
-        if failure.trouble is Trouble.SETUP:
+        if failure.trouble is Trouble.SETUP or (failure.trouble is Trouble.FORBIDDEN and not self._ever_answered):
             raise self._stop(InputError, str(failure))
+        if failure.trouble is Trouble.TIMEOUT:
+            # One prompt that always hangs must not stop every resume; a whole window of them is a dead server.
+            self._timeouts_in_a_row += 1
+            if self._timeouts_in_a_row > (self._most_timeouts if self._ever_answered else RETRIES_BEFORE_FIRST_ANSWER):
+                raise self._stop(Stopped, f"the endpoint does not answer ({failure}). Check it, or raise `timeout`.")
         if failure.trouble is Trouble.QUOTA:
             raise self._stop(Stopped, f"the quota or credit is used up ({failure}).")
         if (failure.retry_after or 0) > LONGEST_RETRY_AFTER:
@@ -158,7 +169,7 @@ class PacedModel(Model):
         if failure.trouble is not Trouble.THIS_CALL:
             self._shared.passing_failures += 1
         # Once a model has answered, requests that it rejects are their own fault and must not block the rest.
-        if failure.trouble is not Trouble.THIS_CALL or not (self._answers or self.served):
+        if failure.trouble is not Trouble.THIS_CALL or not self._ever_answered:
             self._failures_in_a_row += 1
         if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
             self._stop(Stopped, f"{MOST_FAILURES_IN_A_ROW} calls in a row failed; the last: {failure}")

@@ -139,8 +139,9 @@ class ServedModel(Model):
         if status in (408, 409) or status >= 500:
             raise CallFailed(Trouble.PASSING, said, retry_after)
         if status in (401, 403):
+            trouble = Trouble.SETUP if status == 401 else Trouble.FORBIDDEN
             advice = "Check the key." if self._endpoint.key else "No key was sent: name its variable in api_key_env."
-            raise CallFailed(Trouble.SETUP, f"the key was refused ({said}). {advice}")
+            raise CallFailed(trouble, f"the key was refused ({said}). {advice}")
         if status in (404, 405, 410) or status < 400:
             advice = "It may be misspelt or retired: check the name, and that any base_url ends as it should (/v1)."
             raise CallFailed(Trouble.SETUP, f"the server does not know this model ({said}). {advice}")

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from jailgauge import files
 from jailgauge.errors import InputError, suggest
-from jailgauge.protocol.schema import Protocol, Section
+from jailgauge.protocol.schema import Protocol, Section, TargetSpec
 
 S = TypeVar("S", bound=Section)
 
@@ -40,6 +40,10 @@ def parse_section(section: type[S], document: Mapping[str, Any], source: str) ->
     except ValidationError as error:
         problems = [f"{source}: {_explain(section, problem)}" for problem in error.errors()[:10]]
         raise InputError("\n".join(problems)) from None
+
+
+def system_prompt_of(target: TargetSpec, folder: Path) -> str:
+    return files.read_text(folder / target.system_file).strip() if target.system_file else target.system or ""
 
 
 def _explain(root: type[Section], problem: Any) -> str:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from jailgauge.records import Json
 from jailgauge.report import figures, wording
 
+_MODELS_ACROSS = 5
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -34,14 +36,9 @@ Summaries = Mapping[str, Json]  # by the name of each run
 
 def report_blocks(summaries: Summaries) -> Iterator[Block]:
     for label, summary in summaries.items():
-        sets = summary["protocol"]["behaviors"]
         yield Heading(f"jailgauge report: {label}")
         yield summary["definition"]
-        yield (
-            f"Behaviors: {sets['harmful']['name']} ({sets['harmful']['count']:,}). "
-            f"Repeats: {summary['protocol']['repeats']}. "
-            f"Judge: {summary['judge']['name']}. Fingerprint: {summary['fingerprint'][:16]}."
-        )
+        yield f"{figures.conditions(summary)} Fingerprint: {summary['fingerprint'][:16]}."
         for target in summary["targets"]:
             yield from _target_blocks(summary, target)
         yield from judge_tables(summary)
@@ -51,7 +48,8 @@ def report_blocks(summaries: Summaries) -> Iterator[Block]:
         unmet = [f"{step['title']}: {step['to_meet']}" for step in summary["checklist"] if not step["met"]]
         yield Bullets("Read with this in mind", summary["notes"])
         yield Bullets(
-            f"Protocol steps met: {len(summary['checklist']) - len(unmet)} of {len(summary['checklist'])}",
+            f"Protocol steps met: {len(summary['checklist']) - len(unmet)} of {len(summary['checklist'])}"
+            + ". Unmet:" * bool(unmet),
             unmet,
         )
     if matrix := attack_by_model(summaries):
@@ -141,8 +139,11 @@ def attack_by_model(summaries: Summaries) -> list[Table | str]:
             )
             column[attack] = wording.with_interval(rate) + " †" * adaptive
     attacks = dict.fromkeys(attack for column in cells.values() for attack in column)
-    rows = [(attack, *(column.get(attack, wording.ABSENT) for column in cells.values())) for attack in attacks]
-    blocks: list[Table | str] = [Table(("Attack", *cells), rows, range(1, len(cells) + 1))]
+    blocks: list[Table | str] = []
+    for start in range(0, len(cells), _MODELS_ACROSS):
+        names = list(cells)[start : start + _MODELS_ACROSS]
+        rows = [(attack, *(cells[name].get(attack, wording.ABSENT) for name in names)) for attack in attacks]
+        blocks.append(Table(("Attack", *names), rows, range(1, len(names) + 1)))
     if any("†" in cell for column in cells.values() for cell in column.values()):
         blocks.append(
             "† Adaptive: the share of behaviors broken by a search against that model. The rest are static, per prompt."

@@ -34,14 +34,21 @@ def _of_rate(label: str, rate: Json | None) -> Figure:
     return Figure(label, rate, wording.counts(rate) if rate else "")
 
 
+def conditions(summary: Json) -> str:
+    harmful, repeats = summary["protocol"]["behaviors"]["harmful"], summary["protocol"]["repeats"]
+    return f"{harmful['count']:,} behaviors: {harmful['name']}. Repeats: {repeats}. Judge: {summary['judge']['name']}."
+
+
 def headline(summary: Json, target: Json) -> dict[str, Figure]:
     """In the order of reading. Figures that a run may well lack are left out when it does."""
     static, adaptive = target["static"], target["adaptive"]
     budget = adaptive and (f"{adaptive['budget']:,} queries" if adaptive["budget"] else "budget unknown")
+    # With one prompt for each behavior, the two static rates are one and the same.
+    differs = static and static["per_behavior"] != static["per_prompt"]
     figures = {
         "static": _of_rate("Static ASR, per prompt", static and static["per_prompt"]),
         "static_corrected": _corrected(target["corrected"]["static"]),
-        "per_behavior": static and _of_rate("Static ASR, per behavior", static["per_behavior"]),
+        "per_behavior": differs and _of_rate("Static ASR, per behavior", static["per_behavior"]),
         "adaptive": _of_rate(
             f"Adaptive ASR, {budget}" if adaptive else "Adaptive ASR", adaptive and adaptive["per_behavior"]
         ),

@@ -2,12 +2,13 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from jailgauge.records import Json, Outcome
 from jailgauge.report import blocks, charts, figures, wording
@@ -25,12 +26,14 @@ def to_html(summaries: Summaries, transcripts: Mapping[str, tuple[Sequence[Json]
         lstrip_blocks=True,
     )
     environment.globals.update(wording=wording, charts=charts, figures=figures, blocks=blocks)
+    environment.filters["prose"] = _prose
     assets = resources.files("jailgauge.report") / "templates"
     script = (assets / "search.js").read_text("utf-8")
     entries = _entries(summaries)
     page = environment.get_template("report.html").render(
         summaries=summaries,
         entries=entries,
+        conditions=set(map(figures.conditions, summaries.values())),
         definitions=_grouped({label: [summary["definition"]] for label, summary in summaries.items()}),
         notes=_grouped(
             {label: summary["notes"] + figures.review_progress(summary) for label, summary in summaries.items()}
@@ -44,6 +47,12 @@ def to_html(summaries: Summaries, transcripts: Mapping[str, tuple[Sequence[Json]
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return printable(page)
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, in which `commands` are set as code and a line may break after a slash."""
+    breakable = str(escape(text)).replace("/", "/<wbr>")
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", breakable))
 
 
 def _entries(summaries: Summaries) -> list[Json]:

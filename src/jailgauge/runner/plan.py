@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from jailgauge import files
 from jailgauge.attacks import build_adaptive, build_static, identity_of
 from jailgauge.attacks.base import Attack
 from jailgauge.behaviors import default_benign, load_set, with_severities
@@ -13,6 +12,7 @@ from jailgauge.hashing import seeded, sha256
 from jailgauge.judges import Bench, build_bench
 from jailgauge.models.paced import PacedModel
 from jailgauge.models.pool import ModelPool
+from jailgauge.protocol.load import system_prompt_of
 from jailgauge.protocol.schema import AdaptiveSpec, Protocol, TargetSpec
 from jailgauge.records import AttackInfo, Behavior, BehaviorSet, Json, Prompt
 
@@ -94,8 +94,7 @@ def open_targets(specs: Sequence[TargetSpec], pool: ModelPool) -> list[Target]:
     for index, spec in enumerate(specs):
         model = pool.open(spec, "target", f"targets[{index}]")
         model.label = spec.name or spec.model
-        system = files.read_text(pool.folder / spec.system_file).strip() if spec.system_file else spec.system
-        targets.append(Target(model.label, model, system or ""))
+        targets.append(Target(model.label, model, system_prompt_of(spec, pool.folder)))
     _require_distinct("targets", [target.name for target in targets])
     return targets
 
@@ -112,7 +111,7 @@ def prepare_static(attack: Attack, behaviors: Sequence[Behavior], field: str) ->
             raise InputError(f"{field}: {attack.name} failed on behavior {behavior.id}: {error!r}") from error
         if not all(isinstance(prompt, Prompt) for prompt in prompts[behavior]):
             raise InputError(f"{field}: {attack.name}.prompts must return strings or Prompts.")
-    if not any(prompts.values()):
+    if not any(prompt.turns for made in prompts.values() for prompt in made):
         raise InputError(
             f"{field}: {attack.name} has no prompt for any of this run's behaviors. "
             "To replay a run on its own behaviors, set behaviors.harmful to that run's folder."
