@@ -9,7 +9,7 @@ from jailgauge.errors import JailgaugeError, Stopped
 
 
 class Window:
-    """Calls in flight to one model. It narrows on each 429 and widens again with each answer.
+    """Calls in flight to one model. It narrows on a 429 and widens again with each answer.
 
     The steps balance where about one call in ten is turned away, so a stray 429 costs little speed.
     """
@@ -19,15 +19,28 @@ class Window:
         self.size = float(ceiling)
         self._in_flight = 0
         self._queue: deque[asyncio.Future[None]] = deque()
+        self._narrowed_at = self._next_start = self._latency = 0.0
 
-    def narrow(self) -> None:
-        self.size = max(1.0, min(self.size - 1, self.size * 0.95))
+    def narrow(self, started_at: float) -> None:
+        if started_at >= self._narrowed_at:  # the calls of one burst all bring the same news
+            # Below 1, the window is a pause between calls, which a fast server needs. It stays under 0.1 s.
+            self.size = max(min(1.0, self._latency * 10) or 1.0, self.size * 0.9)
+            self._narrowed_at = time.monotonic()
 
-    def widen(self) -> None:
-        self.size = min(self._ceiling, self.size + 0.1)
+    def widen(self, started_at: float) -> None:
+        latency = time.monotonic() - started_at
+        self._latency = 0.9 * self._latency + 0.1 * latency if self._latency else latency
+        self.size = min(self._ceiling, self.size + max(self.size / 100, min(0.1, self._latency / 2)))
+
+    def reserve(self) -> float:
+        """Seconds to wait. While narrowed, calls are spread over a round trip: a limiter rejects bursts."""
+        now = time.monotonic()
+        start = now if self.size == self._ceiling else max(now, self._next_start)
+        self._next_start = start + self._latency / self.size
+        return start - now
 
     async def __aenter__(self) -> None:
-        if not self._queue and self._in_flight < int(self.size):
+        if not self._queue and self._in_flight < self.size:
             self._in_flight += 1
             return
         turn = asyncio.get_running_loop().create_future()
@@ -45,7 +58,7 @@ class Window:
         self._admit()
 
     def _admit(self) -> None:
-        while self._queue and self._in_flight < int(self.size):
+        while self._queue and self._in_flight < self.size:
             turn = self._queue.popleft()
             if not turn.done():
                 self._in_flight += 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -112,9 +113,10 @@ class PacedModel(Model):
         budget = self._shared.budget
         booked = request.token_ceiling() + (self.spec.max_tokens or 0) if self.spec.tokens_per_minute else 0
         async with self._window:
-            await budget.sleep(max(self._requests.reserve(1), self._tokens.reserve(booked)))
+            await budget.sleep(max(self._window.reserve(), self._requests.reserve(1), self._tokens.reserve(booked)))
             async with self._shared.slots:
                 budget.take_call()
+                started_at = time.monotonic()
                 try:
                     async with asyncio.timeout(self._timeout):
                         reply = await self.inner.complete(request)
@@ -122,11 +124,11 @@ class PacedModel(Model):
                     raise CallFailed(Trouble.TIMEOUT, f"no answer within {self._timeout:g} s") from None
                 except CallFailed as failure:
                     if failure.trouble is Trouble.RATE_LIMIT:
-                        self._window.narrow()
+                        self._window.narrow(started_at)
                     raise
                 except JailgaugeError as error:
                     raise budget.stop(error) from None
-            self._window.widen()
+            self._window.widen(started_at)
             self._account(request, reply, booked)
         return reply
 
