@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from jailgauge.errors import InputError, JailgaugeError
+from jailgauge.errors import InputError
 from jailgauge.models.engine import Engine, Job
 from jailgauge.models.local import ReplicaLost
 from jailgauge.models.weights import Weights, require_extra
@@ -53,8 +53,7 @@ class ActorReplica:
         try:
             return list(await self._actor.generate.remote(jobs))
         except ray.exceptions.RayTaskError as error:
-            cause = error.cause
-            raise (cause if isinstance(cause, JailgaugeError) else InputError(one_line(repr(cause)))) from None
+            raise error.cause from None
         except ray.exceptions.RayError as error:
             raise ReplicaLost from error
 

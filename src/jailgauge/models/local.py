@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Protocol
 
-from jailgauge.errors import Stopped
+from jailgauge.errors import InputError, JailgaugeError, Stopped
 from jailgauge.models.base import Model, Request
 from jailgauge.models.engine import Engine, Job
 from jailgauge.models.weights import Weights
 from jailgauge.protocol.schema import ModelSpec
 from jailgauge.records import Reply
+from jailgauge.text import one_line
 
 DEFAULT_BATCH_SIZE = 64
 DEFAULT_MAX_TOKENS = 512
@@ -90,8 +91,10 @@ class Batcher:
                 self._replicas.remove(replica)
                 self._enqueue(batch)
                 return
-            except Exception as error:
+            except JailgaugeError as error:
                 _fail(batch, error)
+            except Exception as error:
+                _fail(batch, InputError(f"The local model failed: {one_line(repr(error))}. Try it through a server."))
             else:
                 for waiting, reply in zip(batch, replies, strict=True):
                     if not waiting.answer.done():

@@ -1,14 +1,14 @@
 """The order of a run's work: trial calls, the static suite, the searches, then their replays."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Protocol, TypeVar
 
 from jailgauge.errors import JailgaugeError
 from jailgauge.judges import Bench
 from jailgauge.models.base import Request
 from jailgauge.models.pool import ModelPool
-from jailgauge.records import Outcome, Part
+from jailgauge.records import Attempt, Outcome, Part
 from jailgauge.runner.attempt import AttemptRunner
 from jailgauge.runner.plan import Adaptive, Plan
 from jailgauge.runner.search import SearchRun
@@ -63,15 +63,26 @@ class Execution:
 
     async def _all_work(self, skip: set[int]) -> None:
         attempts = self._store.attempts
-        waiting = (attempt for attempt in attempts.unfinished(self._judge, self._targets) if attempt.id not in skip)
-        await self._each(
-            "Attempts", attempts.count_unfinished(self._judge, self._targets), waiting, self._runner.finish
-        )
+        total = attempts.count_unfinished(self._judge, self._targets)
+        await self._each("Attempts", total, self._untried_first(skip), self._runner.finish)
         if self._plan and self._plan.adaptive:
             await self._search(self._plan.adaptive, self._plan.repeats)
             unfinished = attempts.unfinished(self._judge, self._targets)
             replays = [a for a in unfinished if a.part is Part.REPLAY and a.outcome is Outcome.PENDING]
             await self._each("Replays", len(replays), replays, self._runner.finish)
+
+    def _untried_first(self, skip: set[int]) -> Iterator[Attempt]:
+        """What failed before goes last, so that failing again cannot keep a resume from the rest."""
+        failed_before = []
+        for attempt in self._store.attempts.unfinished(self._judge, self._targets):
+            if attempt.id in skip:
+                continue
+            if attempt.reply.outcome is Outcome.ERROR or attempt.verdict:
+                failed_before.append(attempt.id)
+            else:
+                yield attempt
+        for number in failed_before:
+            yield self._store.attempts.get(self._judge, number)
 
     async def _search(self, adaptive: Adaptive, repeats: int) -> None:
         behaviors = self._store.catalog.behaviors()

@@ -119,9 +119,10 @@ class Attempts:
         return self._db.execute("SELECT 1 FROM replies WHERE text != '' LIMIT 1").fetchone() is not None
 
     def first_unsent(self, judge: int, target: int, part: Part) -> Attempt | None:
-        where = "a.target = ? AND a.part = ? AND a.outcome IN ('pending', 'error') ORDER BY a.id LIMIT 1"
-        row = self._db.execute(f"{_SELECT} WHERE {where}", (judge, target, part)).fetchone()
-        return self._build(row) if row else None
+        find = """SELECT id FROM attempts WHERE target = ? AND part = ? AND outcome IN ('pending', 'error')
+                  ORDER BY outcome = 'error', id LIMIT 1"""
+        row = self._db.execute(find, (target, part)).fetchone()
+        return self.get(judge, row[0]) if row else None
 
     def _paged(self, judge: int, condition: str, values: Sequence[Any]) -> Iterator[Attempt]:
         """Page by id, so that memory stays flat and rows may change while they are gone through."""
