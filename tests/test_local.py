@@ -68,7 +68,8 @@ def test_a_real_model_in_process_is_pinned_and_its_precision_is_in_the_fingerpri
     assert (result.rate["value"], result.target["identity"]["revision"]) == (1, starters.DEMO_REVISION)
     quantized = [{**target, "precision": "int8"}]
     assert "precision" in run(targets=quantized, status=2, **sections).err
-    assert run(out="int8", targets=quantized, **sections).rate["measured"] == 4
+    in_int8 = run(out="int8", targets=quantized, **sections)
+    assert (in_int8.rate["measured"], "ran in int8" in " ".join(in_int8.json["notes"])) == (4, True)
     assert "targets[0].model: cannot get" in run(targets=[{"model": "hf/nobody/nothing"}], status=2).err
 
 

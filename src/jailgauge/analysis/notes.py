@@ -78,6 +78,8 @@ def _on_target(summary: Json, target: Json) -> Iterator[str]:
     judges_served = {row["served"] for row in summary["usage"] if row["role"] == "judge" and row["served"]}
     if target["identity"]["model"] in summary["judge"]["models"] or target["served"] in judges_served:
         yield "The judge is the target itself, and may favour its own replies."
+    if target["identity"].get("precision") == "int8":
+        yield "It ran in int8, which can change a model's ASR severalfold. The rates hold for that precision only."
     for name, rate in headline_rates(target).items():
         if rate["unmeasured"]:
             low, high = rate["bounds"]
