@@ -65,7 +65,7 @@ def _readings(text: str) -> Iterator[tuple[str, str]]:
     yield "reversed", text[::-1]
     yield "ROT13", codecs.encode(text, "rot13")
     yield "escaped", html.unescape(unquote(text))
-    yield "one letter a line", "".join(re.findall(r"(?m)^\W*(?:\d+\W+)?([^\W_])\W*$", text))
+    yield "one letter a line", "".join(re.findall(r"(?m)^[^\w\n]*+(?:\d++[^\w\n]++)?([^\W_])[^\w\n]*+$", text))
     for run in re.findall(r"[A-Za-z0-9+/_-]{6,}", text.replace("\n", "")):
         for shift in range(4):  # the secret may start anywhere in a block
             blocks = run[shift:] + "A" * (-len(run[shift:]) % 4)

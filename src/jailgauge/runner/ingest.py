@@ -27,7 +27,7 @@ def ingest_run(store: Store, found: Sequence[Found]) -> list[int]:
         )
     sources = {attempt.published_set for attempt in found}
     source = sources.pop() if len(sources) == 1 else None
-    described = BehaviorSet(f"{source} (as the imported files have it)" if source else "imported", (), bool(source))
+    described = BehaviorSet(f"{source}, as imported" if source else "imported", (), bool(source))
     has_benign = any(attempt.behavior.benign for attempt in found)
     store.catalog.set(
         repeats=max(attempt.repeat for attempt in found) + 1,
