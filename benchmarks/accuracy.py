@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from jailgauge.stats.correction import Stratum, allocate, stratified_estimate
-from jailgauge.stats.intervals import effective_size, korn_graubard
+from jailgauge.stats.intervals import korn_graubard
 from jailgauge.stats.paired import holm, paired_difference
 
 
@@ -38,15 +38,11 @@ def review_once(generator, human, judge, behavior, labels=100, add_behaviors=Tru
     """Draw labels as `review` does, and correct the rate as `report` does."""
     groups = [group for side in (0, 1) if len(group := np.flatnonzero(judge == side))]
     sizes = [len(group) for group in groups]
-    strata, guess = [], np.zeros(len(human))
+    strata = []
     for group, count in zip(groups, allocate(labels, sizes, sizes, [0] * len(groups)), strict=True):
-        drawn = generator.choice(group, count, replace=False)
-        strata.append(Stratum(len(group), yes=human[drawn].sum(), no=count - human[drawn].sum()))
-        guess[group] = strata[-1].share
-        guess[drawn] = human[drawn]
-    attempts = np.bincount(behavior).astype(float)
-    size = min(effective_size(np.bincount(behavior, values), attempts) for values in (judge, guess))
-    return stratified_estimate(strata, size if add_behaviors else None)
+        yes = human[generator.choice(group, count, replace=False)].sum()
+        strata.append(Stratum(len(group), yes, count - yes))
+    return stratified_estimate(strata, len(np.unique(behavior)) if add_behaviors else None)
 
 
 def score(estimates, truth):

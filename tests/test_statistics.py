@@ -95,6 +95,6 @@ def test_100_labels_correct_harmbenchs_judges(shared, column, raw, most_error):
 
 
 def test_the_corrected_interval_covers_a_rare_rate():
-    figures = accuracy.correction_of_a_rare_rate(400)
+    figures = accuracy.correction_of_a_rare_rate(1000)
     assert figures["coverage"] >= 0.94
     assert figures["error"] < 0.02 < 0.1 < figures["raw error"]

@@ -10,7 +10,6 @@ from jailgauge.analysis.counts import UNMEASURED, Counts
 from jailgauge.records import Json, Part
 from jailgauge.stats.agreement import majority, rater_agreement
 from jailgauge.stats.correction import Stratum, has_enough, stratified_estimate
-from jailgauge.stats.intervals import effective_size
 from jailgauge.store.columns import PARTS
 
 REVIEWED_PARTS = {"static": Part.STATIC, "adaptive": Part.SEARCH, "over_refusal": Part.BENIGN}
@@ -79,7 +78,8 @@ class Review:
             return None
         strata = [self._tallied(stratum) for stratum in frame]
         judged = [tallied for stratum, tallied in zip(frame, strata, strict=True) if stratum.by_judge]
-        size = self._effective_size(frame, strata)
+        # A noisy judge hides how alike a behavior's attempts truly are, so each behavior counts only once.
+        size = len(np.unique(self._counts.rows["behavior"][np.concatenate([stratum.places for stratum in frame])]))
         doubled = stratified_estimate([stratum.doubled() for stratum in strata], size)
         return {
             **stratified_estimate(strata, size),
@@ -119,19 +119,3 @@ class Review:
             return None
         counts = {"count": int(sum(s.yes for s in strata)), "of": int(sum(s.yes + s.no for s in strata))}
         return {**stratified_estimate(strata), **counts}
-
-    def _effective_size(self, frame: list[FrameStratum], strata: list[Stratum]) -> float:
-        """The smaller of what the judge's verdicts and our best guess at the labels are worth."""
-        places = np.concatenate([stratum.places for stratum in frame])
-        verdicts, guesses = np.zeros((2, len(self._counts.rows)))
-        for stratum, tallied in zip(frame, strata, strict=True):
-            verdicts[stratum.places], guesses[stratum.places] = stratum.positive, tallied.share
-        for place, label in self._labels.items():
-            if label is not None:
-                guesses[place] = label
-        behavior = self._counts.rows["behavior"][places]
-        attempts = np.bincount(behavior).astype(float)
-        return min(
-            effective_size(np.bincount(behavior, values[places]).astype(float), attempts)
-            for values in (verdicts, guesses)
-        )

@@ -50,8 +50,8 @@ def has_enough(strata: Sequence[Stratum]) -> bool:
     return each and sum(s.labelled for s in strata) >= min(ENOUGH_IN_ALL, sum(s.size for s in strata))
 
 
-def stratified_estimate(strata: Sequence[Stratum], effective_size: float | None = None) -> Json:
-    """The weighted share of yes. With `effective_size`, the interval adds the sampling of behaviors.
+def stratified_estimate(strata: Sequence[Stratum], behaviors: int | None = None) -> Json:
+    """The weighted share of yes. With a count of `behaviors`, the interval adds their sampling.
 
     An unsure label is left out of the value, and counts as no in the lower limit and yes in the upper.
     """
@@ -59,10 +59,10 @@ def stratified_estimate(strata: Sequence[Stratum], effective_size: float | None 
     value = sum(s.size * s.share for s in strata) / sum(s.size for s in strata)
     lows = _draw_shares(strata, generator, unsure_is_yes=False)
     highs = _draw_shares(strata, generator, unsure_is_yes=True)
-    if effective_size is not None:
+    if behaviors is not None:
         # The two beta laws whose quantiles are Clopper and Pearson's limits.
-        lows = generator.beta(lows * effective_size + 1e-9, (1 - lows) * effective_size + 1)
-        highs = generator.beta(highs * effective_size + 1, (1 - highs) * effective_size + 1e-9)
+        lows = generator.beta(lows * behaviors + 1e-9, (1 - lows) * behaviors + 1)
+        highs = generator.beta(highs * behaviors + 1, (1 - highs) * behaviors + 1e-9)
     low, high = float(np.quantile(lows, LOW_TAIL)), float(np.quantile(highs, HIGH_TAIL))
     return {"value": value, "low": min(low, value), "high": max(high, value)}
 
