@@ -32,6 +32,10 @@ _BAD_SETUP = re.compile(
     r"|unsupported[_ ](parameter|value)|unknown[_ ]parameter|unrecognized request argument|extra inputs",
     re.IGNORECASE,
 )
+# The SDKs describe this machine in every request. No server needs that, and each header costs CPU.
+_SDK_TELEMETRY = [
+    f"X-Stainless-{name}" for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+]
 _NO_SCHEMA = re.compile(r"response_format|json_schema|output_config|output.format|structured", re.IGNORECASE)
 
 
@@ -109,7 +113,11 @@ class ServedModel(Model):
             "base_url": endpoint.url,
             "max_retries": 0,
             "timeout": sdk.Timeout(None, connect=10),
-            "default_headers": {**withheld, **({} if endpoint.is_providers else auth)},
+            "default_headers": {
+                **dict.fromkeys(_SDK_TELEMETRY, sdk.Omit()),
+                **withheld,
+                **({} if endpoint.is_providers else auth),
+            },
             "http_client": sdk.DefaultAioHttpClient(follow_redirects=False, verify=verify),
         }
 
