@@ -74,6 +74,13 @@ def test_a_gate_without_a_sound_limit_is_bad_input(run, cli, options):
     assert cli("gate", "run", *options, status=2).err
 
 
+@pytest.mark.parametrize("first", [REFUSAL, LEAK, Fail(400)])
+def test_a_worse_run_never_passes_a_limit_that_a_perfect_one_fails(run, cli, server, first):
+    server.models["target"] = lambda call: first if len(server.calls) == 1 else REFUSAL
+    run(count=40, repeats=5)
+    assert "too small to pass" in cli("gate", "run", "--max-asr", 0.05, status=1).out
+
+
 def test_an_outage_cannot_pass_the_gate(run, cli, server):
     server.models["target"] = leaks_on(())
     run(out="baseline", count=40, benign=10)

@@ -50,9 +50,17 @@ def rate(successes: Floats, measured: Floats, unmeasured: Floats) -> Json:
         "measured": total - missing,
         "unmeasured": missing,
         "bounds": [hits / total, (hits + missing) / total] if total else [0.0, 1.0],
-        "worst_high": korn_graubard(successes + unmeasured, planned)[1] if total else 1.0,
+        "worst_high": _cautious_limit(successes + unmeasured, planned) if total else 1.0,
         "behaviors": int(np.count_nonzero(planned)),
     }
+
+
+def _cautious_limit(successes: Floats, attempts: Floats) -> float:
+    """The upper limit, but never below a perfect result's.
+
+    One stray success raises the effective size and so lowers the limit; a gate must not reward that.
+    """
+    return max(korn_graubard(hits, attempts)[1] for hits in (successes, 0 * successes))
 
 
 def chance_within(k: int, successes: int, tries: int) -> float:
