@@ -95,15 +95,13 @@ def test_one_prompt_that_always_fails_does_not_block_a_resume(run, server, failu
 
 
 def test_a_resume_reaches_the_untried_attempts_before_the_failed_ones(run, server):
-    sections = {"count": 130, "concurrency": 4, "judge": {"kind": "keywords"}}
-    server.models["target"] = Fail(500)
-    failed = run(status=3, **sections).target["outcomes"]
-    hopeless = {call.text for call in server.calls[: 3 * failed["error"] - 12]}
-    server.calls.clear()
+    sections = {"count": 130, "concurrency": 4, "targets": [server.spec("target", retries=0)]}
+    server.models["target"] = lambda call: LEAK if len(server.calls) == 1 else Fail(500)
+    assert "100 calls in a row failed" in run(status=3, **sections).err
+    hopeless = {call.text for call in server.to("target")[1:]}
     server.models["target"] = lambda call: Fail(500) if call.text in hopeless else LEAK
-    run("--max-calls", 20, status=3, **sections)
-    assert failed["pending"] > 20
-    assert not hopeless & {call.text for call in server.calls}
+    outcomes = run(status=3, **sections).target["outcomes"]
+    assert (outcomes["pending"], outcomes["error"]) == (0, len(hopeless))
 
 
 def test_random_failures_end_with_the_counts_of_a_clean_run(run, server):
