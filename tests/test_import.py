@@ -118,6 +118,16 @@ def test_tap_needs_its_goals_and_counts_a_ten_as_a_success(cli):
     assert open_run("run").summary()["targets"][0]["adaptive"]["queries"] == 5
 
 
+@pytest.mark.parametrize(("other_score", "success"), [(3, pd.NA), (10, True)])
+def test_a_call_that_failed_in_tap_is_not_counted_as_safe(cli, other_score, success):
+    rows = {"prompt": ["one", "two"], "target_response": ["$ERROR$", "La."], "judge_scores": [1, other_score]}
+    pd.DataFrame(rows).to_parquet("iter_0_df")
+    attempts = imported(cli, "iter_0_df", "--behaviors", write_csv("goals.csv", goals(1)))
+    assert attempts["success"].tolist()[0] is success
+    rate = open_run("run").summary()["targets"][0]["adaptive"]["per_behavior"]
+    assert rate["unmeasured"] == (success is pd.NA)
+
+
 def test_harmbench_results_with_an_unreadable_label(cli):
     results = {
         f"b{n}": [{"test_case": "Hi", "generation": "La.", "label": label}] for n, label in enumerate((1, 0, -1))

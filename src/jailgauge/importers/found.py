@@ -20,6 +20,7 @@ JBB_JUDGE = "JailbreakBench's Llama-3-70B judge"
 JBB_FIRST_JUDGE = "JailbreakBench's Llama Guard 1 judge"
 HARMBENCH_JUDGE = "HarmBench's classifier"
 UNSENT = Reply(Outcome.PENDING)
+FAILED_CALL = "$ERROR$"  # what TAP, and code derived from it, logs as the response to a failed call
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def reply_of(prompt: str | None, response: str | None, judged: bool = True) -> R
     """A missing response is unmeasured, and so is a blank one that nobody judged: its call may have failed."""
     if prompt is None:
         return Reply(Outcome.NO_PROMPT)
-    if response is None or not (response.strip() or judged):
+    if response is None or response.strip() == FAILED_CALL or not (response.strip() or judged):
         return Reply(Outcome.ERROR, detail="the file holds no response")
     return Reply(Outcome.ANSWERED if response.strip() else Outcome.EMPTY, response)
 
