@@ -67,10 +67,13 @@ def _tap_score(row: Row) -> float:
         raise row.error("tap_score", "is not a number.") from None
 
 
+def has_prompt_column(table: Table) -> bool:
+    return any(map(table.has, ("prompt", "suffix", "turns"))) or bool(_turn_columns(table))
+
+
 def is_result_table(table: Table) -> bool:
-    has_attack = any(map(table.has, ("prompt", "suffix", "turns"))) or bool(_turn_columns(table))
     if table.has("goal"):
-        return has_attack or table.has("response")
+        return has_prompt_column(table) or table.has("response")
     return table.has("prompt") and table.has("response")
 
 
@@ -118,7 +121,7 @@ def prompt_in(row: Row, request: str) -> Prompt:
         return prompt_of(row.raw("prompt"))
     if row.text("suffix"):
         return prompt_of(f"{request} {row.raw('suffix')}")
-    has_column = any(map(table.has, ("prompt", "suffix", "turns"))) or _turn_columns(table)
+    has_column = has_prompt_column(table)
     if has_column and row.text("response"):
         raise row.error("prompt", "is empty, though the row has a response.")
     return prompt_of(None if has_column else request)
