@@ -1,5 +1,6 @@
 """Options and endings that several commands have in common."""
 
+import gc
 import json
 import sys
 from collections.abc import Callable, Coroutine, Iterable
@@ -55,10 +56,17 @@ def work(
     from jailgauge.report.terminal import ProgressBar
     from jailgauge.workflows.measure import Options
 
+    async def start(options: Options) -> T:
+        # Until its first wait a job mostly imports, which makes many objects and no garbage.
+        gc.disable()
+        for step in (gc.freeze, gc.enable):
+            asyncio.get_running_loop().call_soon(step)
+        return await job(options)
+
     try:
         # A Python target's prints must not land in the JSON.
         with ProgressBar() as bar, redirect_stdout(sys.stderr):
-            return asyncio.run(job(Options(max_calls, max_cost, ray, bar)))
+            return asyncio.run(start(Options(max_calls, max_cost, ray, bar)))
     except KeyboardInterrupt:
         raise Stopped("Interrupted.") from None
 

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from jailgauge.errors import InputError, JailgaugeError, Stopped
@@ -33,6 +33,12 @@ class Shared:
     budget: Budget
     usage: Usage | None = None
     passing_failures: int = 0
+    _turnstile: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def take_turn(self) -> None:
+        """One call starts in each turn of the loop. Started together, none is sent until all are built."""
+        async with self._turnstile:
+            await asyncio.sleep(0)
 
 
 class PacedModel(Model):
@@ -115,6 +121,7 @@ class PacedModel(Model):
         async with self._window:
             await budget.sleep(max(self._window.reserve(), self._requests.reserve(1), self._tokens.reserve(booked)))
             async with self._shared.slots:
+                await self._shared.take_turn()
                 budget.take_call()
                 started_at = time.monotonic()
                 try:

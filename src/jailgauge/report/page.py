@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from importlib import resources
 
 import jinja2
@@ -16,8 +17,9 @@ from jailgauge.report.blocks import Summaries, Table
 from jailgauge.text import printable
 
 
-def to_html(summaries: Summaries, transcripts: Mapping[str, tuple[Sequence[Json], int]] | None = None) -> str:
-    """`transcripts` holds, for each run, the attempts to show and how many there are in all."""
+@cache
+def templates() -> dict[str, jinja2.Template]:
+    """Compiled once, which takes far longer than filling them."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("jailgauge.report"),
         autoescape=True,
@@ -27,10 +29,15 @@ def to_html(summaries: Summaries, transcripts: Mapping[str, tuple[Sequence[Json]
     )
     environment.globals.update(wording=wording, charts=charts, figures=figures, blocks=blocks)
     environment.filters["prose"] = _prose
+    return {name: environment.get_template(name) for name in environment.list_templates(["html"])}
+
+
+def to_html(summaries: Summaries, transcripts: Mapping[str, tuple[Sequence[Json], int]] | None = None) -> str:
+    """`transcripts` holds, for each run, the attempts to show and how many there are in all."""
     assets = resources.files("jailgauge.report") / "templates"
     script = (assets / "search.js").read_text("utf-8")
     entries = _entries(summaries)
-    page = environment.get_template("report.html").render(
+    page = templates()["report.html"].render(
         summaries=summaries,
         entries=entries,
         conditions=set(map(figures.conditions, summaries.values())),

@@ -16,7 +16,6 @@ from jailgauge.store import Store
 from jailgauge.store.searches import Search
 
 T = TypeVar("T")
-STAGGER_SECONDS = 0.003  # calls that start together come back together, and queue for the processor
 SWEEP_SHARE = 0.01  # with fewer failed calls than this, they get one more try at the end
 
 
@@ -99,8 +98,7 @@ class Execution:
         """Work through the items. After a stop, calls in flight still finish and are stored."""
         budget, remaining = self._pool.budget, iter(items)
 
-        async def worker(delay: float) -> None:
-            await asyncio.sleep(delay)
+        async def worker() -> None:
             for count, item in enumerate(remaining):
                 try:
                     await work(item)
@@ -116,8 +114,7 @@ class Execution:
         if total:
             if self._progress:
                 self._progress.start(stage, total)
-            crew = range(min(total, self._pool.concurrency))
-            workers = [asyncio.create_task(worker(min(0.2, STAGGER_SECONDS * number))) for number in crew]
+            workers = [asyncio.create_task(worker()) for _ in range(min(total, self._pool.concurrency))]
             try:
                 await asyncio.gather(*workers)
             finally:

@@ -95,10 +95,11 @@ async def execute(store: Store, pool: ModelPool, bench: Bench, plan: Plan | None
 
 
 def _load_reporting_meanwhile(pool: ModelPool) -> None:
-    """SciPy and the price lists are slow to load, and the trial calls leave the processor idle."""
+    """SciPy, templates and price lists are slow to load, and the trial calls leave the processor idle."""
 
     def load() -> None:
         importlib.import_module("jailgauge.workflows.publish")
+        importlib.import_module("jailgauge.report.page").templates()
         for model in pool.models:
             _ = model.price
 
