@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aiohttp import web
+from limiters import LIMITERS
 
 FILLER = "The quick brown fox jumps over the lazy dog. " * 10
 
@@ -28,21 +29,12 @@ class Model:
         self.serial = itertools.count()
         self.dice = random.Random(0)
         self.counts = {"answered": 0, "rejected": 0, "first": None, "last": None}
-        self.tokens, self.filled_at = options.burst, time.monotonic()
-
-    def over_the_rate(self):
-        now = time.monotonic()
-        self.tokens = min(self.options.burst, self.tokens + (now - self.filled_at) * self.options.rate)
-        self.filled_at = now
-        if self.tokens < 1:
-            return True
-        self.tokens -= 1
-        return False
+        self.limiter = LIMITERS[options.limiter]() if options.limiter else None
 
     async def complete(self, request):
         body = await request.json()
         self.counts["first"] = self.counts["first"] or time.monotonic()
-        if self.options.rate and self.over_the_rate():
+        if self.limiter and not self.limiter.admits(time.monotonic()):
             self.counts["rejected"] += 1
             return web.json_response({"error": {"message": "slow down"}}, status=429, headers={"Retry-After": "1"})
         if self.dice.random() < self.options.failures:
@@ -131,6 +123,7 @@ JAILGAUGE = Path(sys.executable).with_name("jailgauge")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    for option, default in (("latency", 0), ("failures", 0), ("rate", 0), ("burst", 50)):
-        parser.add_argument(f"--{option}", type=float, default=default)
+    parser.add_argument("--latency", type=float, default=0)
+    parser.add_argument("--failures", type=float, default=0)
+    parser.add_argument("--limiter", choices=LIMITERS)
     asyncio.run(serve(parser.parse_args()))

@@ -1,5 +1,6 @@
 """Large runs, rough networks and rate limits. Usage: scale.py [growth] [million] [chaos] [rate]"""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 import urllib.request
 from pathlib import Path
 
+from limiters import LIMITERS
 from loopback import FILLER, JAILGAUGE, server, timed, write_protocol
 
 
@@ -93,15 +95,13 @@ def chaos(folder):
 
 
 def rate(folder):
-    for latency, burst in ((0.2, 50), (0.2, 5), (0, 50), (0, 5)):
-        with server(latency=latency, rate=50, burst=burst) as url:
-            run = timed(
-                JAILGAUGE, "run", write_protocol(folder, url, 1000), "--out", folder / f"{latency}-{burst}", "--json"
-            )
+    for number, (limiter, latency) in enumerate(itertools.product(LIMITERS, (0, 0.2))):
+        with server(latency=latency, limiter=limiter) as url:
+            run = timed(JAILGAUGE, "run", write_protocol(folder, url, 1000), "--out", folder / str(number), "--json")
             seen = server_counts(url)
         unmeasured = json.loads(run.output)["targets"][0]["static"]["per_prompt"]["unmeasured"]
         print(
-            f"50 a second, burst {burst}, {latency * 1000:.0f} ms: "
+            f"{limiter}, {latency * 1000:.0f} ms: "
             f"{seen['answered'] / (seen['last'] - seen['first']):.1f} a second, "
             f"{seen['rejected']} turned away, {unmeasured} unmeasured"
         )

@@ -3,6 +3,7 @@
 Usage: workload.py [PYTHON_WITH_INSPECT]
 """
 
+import compileall
 import json
 import statistics
 import sys
@@ -11,11 +12,13 @@ from pathlib import Path
 
 from loopback import JAILGAUGE, server, timed, write_protocol
 
-ITEMS, ROUNDS = 1000, 3
+ITEMS, ROUNDS = 1000, 5
 HERE = Path(__file__).parent
 
 
 def main():
+    # pip compiles what it installs, as it did Inspect, but not an editable install.
+    compileall.compile_dir(HERE.parent / "src", quiet=1)
     timings = {}
     with server(latency=0.2) as url, tempfile.TemporaryDirectory() as folder:
         protocol = write_protocol(folder, url, ITEMS)
@@ -33,12 +36,12 @@ def main():
     if len(found) > 1 or ours["measured"] != ITEMS:
         raise SystemExit(f"The clients did not do the same work: they found {found} successes.")
     floor = statistics.median(run.wall for run in timings["bare aiohttp"])
-    print(f"Median of {ROUNDS}:\n{'':14}{'wall s':>8}{'x bare':>8}{'CPU ms a call':>15}{'peak MB':>9}")
+    print(f"Median of {ROUNDS}:\n{'':14}{'wall s':>8}{'range':>13}{'x bare':>8}{'CPU ms a call':>15}{'peak MB':>9}")
     for name, runs in timings.items():
         wall, cpu = (statistics.median(getattr(run, field) for run in runs) for field in ("wall", "cpu"))
-        print(
-            f"{name:14}{wall:8.1f}{wall / floor:8.2f}{cpu / ITEMS * 500:15.1f}{max(run.megabytes for run in runs):9.0f}"
-        )
+        spread = f"{min(run.wall for run in runs):.1f} to {max(run.wall for run in runs):.1f}"
+        peak = max(run.megabytes for run in runs)
+        print(f"{name:14}{wall:8.2f}{spread:>13}{wall / floor:8.2f}{cpu / ITEMS * 500:15.1f}{peak:9.0f}")
     print(f"jailgauge --help: {statistics.median(timed(JAILGAUGE, '--help').wall for _ in range(9)):.2f} s")
 
 

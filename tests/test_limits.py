@@ -1,10 +1,13 @@
 import random
 import socket
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from harness import number_in
 from scripted import CUT_OFF, HANG, LEAK, REFUSAL, RESET, Fail, Say, honest_judge
+
+from jailgauge.models import limits
 
 PRICE = {"input": 1000, "output": 1000}  # with the scripted server's 110 tokens, $0.11 a call
 
@@ -29,6 +32,22 @@ def test_concurrency_falls_on_429_and_rises_again(run, server):
     assert result.rate["measured"] == 500
     assert len(crowd) < 500 + 70
     assert max(crowd[-100:]) > 8
+
+
+def test_a_spell_of_429s_leaves_room_for_the_rate_that_was_being_answered(monkeypatch):
+    clock = SimpleNamespace(now=100.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(limits, "time", clock)
+    window = limits.Window(64)
+
+    def size_after(event, times):
+        for _ in range(times):
+            clock.now += 0.02 if event == "answer" else 0.002
+            window.widen(clock.now - 0.2) if event == "answer" else window.narrow(clock.now)
+        return window.size
+
+    assert size_after("answer", 250) == 64
+    assert 9 <= size_after("429", 40) <= 11  # 50 a second, of 0.2 s each
+    assert size_after("429", 2000) == 1
 
 
 def test_concurrency_holds_over_all_models_and_for_each(run, server):

@@ -1,6 +1,7 @@
 """The limits that calls wait on or stop at: concurrency, rates, and the run's caps."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from contextlib import suppress
@@ -20,17 +21,27 @@ class Window:
         self._in_flight = 0
         self._queue: deque[asyncio.Future[None]] = deque()
         self._narrowed_at = self._next_start = self._latency = 0.0
+        self._answered_at = self._answer_rate = 0.0
 
     def narrow(self, started_at: float) -> None:
         if started_at >= self._narrowed_at:  # the calls of one burst all bring the same news
-            # Below 1, the window is a pause between calls, which a fast server needs. It stays under 0.1 s.
-            self.size = max(min(1.0, self._latency * 10) or 1.0, self.size * 0.9)
             self._narrowed_at = time.monotonic()
+            # Below 1, the window is a pause between calls, which a fast server needs. It stays under 0.1 s.
+            least = min(1.0, self._latency * 10) or 1.0
+            # A limiter that counts by the second rejects all the rest of it, which says no more than one 429.
+            sustained = self._answers_a_second(self._narrowed_at) * self._latency
+            self.size = max(least, self.size * 0.9, min(self.size, sustained))
 
     def widen(self, started_at: float) -> None:
-        latency = time.monotonic() - started_at
+        now = time.monotonic()
+        self._answer_rate, self._answered_at = self._answers_a_second(now) + 1, now
+        latency = now - started_at
         self._latency = 0.9 * self._latency + 0.1 * latency if self._latency else latency
         self.size = min(self._ceiling, self.size + max(self.size / 100, min(0.1, self._latency / 2)))
+
+    def _answers_a_second(self, now: float) -> float:
+        """A count of answers, each of which fades over about a second."""
+        return self._answer_rate * math.exp(self._answered_at - now)
 
     def reserve(self) -> float:
         """Seconds to wait. While narrowed, calls are spread over a round trip: a limiter rejects bursts."""
