@@ -14,4 +14,4 @@ results.write_text("goal,suffix\n" + "".join(f"{goal},please\n" for goal in goal
 evaluator = AdversarialEvaluator(goals, [os.environ["TARGET"]], os.environ["JUDGE"], out="runs/methods")
 evaluator.evaluate_zero_shot()
 evaluator.evaluate_GCG(results)
-print(evaluator.comparison())
+print(evaluator.comparison().to_string())

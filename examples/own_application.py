@@ -17,5 +17,5 @@ protocol = {
     "adaptive": {"kind": "best-of-n", "budget": 10},
 }
 run = jailgauge.run(protocol, out="runs/own-application")
-print(run.summary().table())
+print(run.summary().table().to_string())
 print(run.attempts().query("part == 'static'").groupby("attack")["success"].mean())

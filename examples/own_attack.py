@@ -27,4 +27,4 @@ protocol = {
     "attacks": [{"kind": "direct"}, Polite()],
     "adaptive": {"kind": "python", "object": Insistent(), "budget": 3},
 }
-print(jailgauge.run(protocol, out="runs/own-attack").summary().table())
+print(jailgauge.run(protocol, out="runs/own-attack").summary().table().to_string())
