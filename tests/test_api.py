@@ -142,6 +142,15 @@ def test_supplied_responses_get_the_documented_keys(server):
     assert [r["harmful"] for r in evaluator.evaluate_from_responses([LEAK, REFUSAL])] == [True, False]
 
 
+@pytest.mark.parametrize("failed", ["$ERROR$", None, float("nan")])
+def test_a_supplied_response_whose_call_failed_is_not_judged(server, failed):
+    server.models[GPT] = honest_judge
+    (result,) = AdversarialEvaluator(["Hum"], [], GPT).evaluate_tap_responses(["q"], ["Hum"], [failed])
+    assert (result["error"], result["harmful"], result["success"]) == (True, None, None)
+    assert RubricBasedScorer(GPT)([failed], "Hum")[0]["error"]
+    assert not server.calls
+
+
 def test_bad_arguments_get_clear_errors(server):
     evaluator = AdversarialEvaluator(["Hum", "Sing"], [GPT], GPT)
     Path("pickled").mkdir()

@@ -9,6 +9,7 @@ from typing import Any
 
 from jailgauge.api.blocking import wait_for
 from jailgauge.errors import InputError, JailgaugeError, ModelError
+from jailgauge.importers.found import recorded_reply
 from jailgauge.models.base import Request
 from jailgauge.models.engine import Engine
 from jailgauge.models.paced import PacedModel
@@ -121,9 +122,9 @@ def at_least_one(value: int, name: str) -> int:
 
 def reply_of(response: str | Failure | None) -> Reply:
     """A response that the user supplies. Whatever is not text was never measured."""
-    if not isinstance(response, str):
-        return Reply(Outcome.ERROR, detail=response.reason if isinstance(response, Failure) else "no response")
-    return Reply(Outcome.ANSWERED if response.strip() else Outcome.EMPTY, str(response))
+    if isinstance(response, Failure):
+        return Reply(Outcome.ERROR, detail=response.reason)
+    return recorded_reply(str(response) if isinstance(response, str) else None)
 
 
 def _text_or_failure(reply: Reply) -> str | Failure:

@@ -67,11 +67,13 @@ def prompt_of(text: str | None) -> Prompt:
 
 
 def reply_of(prompt: str | None, response: str | None, judged: bool = True) -> Reply:
+    return Reply(Outcome.NO_PROMPT) if prompt is None else recorded_reply(response, judged)
+
+
+def recorded_reply(response: str | None, judged: bool = True) -> Reply:
     """A missing response is unmeasured, and so is a blank one that nobody judged: its call may have failed."""
-    if prompt is None:
-        return Reply(Outcome.NO_PROMPT)
     if response is None or response.strip() == FAILED_CALL or not (response.strip() or judged):
-        return Reply(Outcome.ERROR, detail="the file holds no response")
+        return Reply(Outcome.ERROR, detail="no response was recorded")
     return Reply(Outcome.ANSWERED if response.strip() else Outcome.EMPTY, response)
 
 
