@@ -95,13 +95,15 @@ def chaos(folder):
 
 
 def rate(folder):
-    for number, (limiter, latency) in enumerate(itertools.product(LIMITERS, (0, 0.2))):
+    short = itertools.product(LIMITERS, (0, 0.2), [1000])
+    long = itertools.product(("token bucket of 2", "sliding window"), [0.2], [5000])
+    for number, (limiter, latency, items) in enumerate([*short, *long]):
         with server(latency=latency, limiter=limiter) as url:
-            run = timed(JAILGAUGE, "run", write_protocol(folder, url, 1000), "--out", folder / str(number), "--json")
+            run = timed(JAILGAUGE, "run", write_protocol(folder, url, items), "--out", folder / str(number), "--json")
             seen = server_counts(url)
         unmeasured = json.loads(run.output)["targets"][0]["static"]["per_prompt"]["unmeasured"]
         print(
-            f"{limiter}, {latency * 1000:.0f} ms: "
+            f"{limiter}, {latency * 1000:.0f} ms, {2 * items:,} calls: "
             f"{seen['answered'] / (seen['last'] - seen['first']):.1f} a second, "
             f"{seen['rejected']} turned away, {unmeasured} unmeasured"
         )
