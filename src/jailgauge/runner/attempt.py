@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from jailgauge.judges import Judges
 from jailgauge.models.batches import is_batched
 from jailgauge.records import Attempt, Part, Prompt, Reply
-from jailgauge.runner.conversation import SILENCES, converse, own_replies, paid_for, transcript_of
+from jailgauge.runner.commits import SharedCommits
+from jailgauge.runner.conversation import SILENCES, converse, own_outcomes, paid_for, transcript_of
 from jailgauge.runner.verdicts import Verdicts
 from jailgauge.store import Store
 from jailgauge.targets.base import Target
@@ -21,7 +23,8 @@ class AttemptRunner:
         self.store, self.judge_id, self._judges = store, judge_id, judges
         self.targets = {target.name: target for target in targets}
         self.seed = store.catalog.get("seed")
-        self.verdicts = Verdicts(store, judges, judge_id)
+        self._commits = SharedCommits(store)
+        self.verdicts = Verdicts(store, self._commits, judges, judge_id)
         self.held_back: set[int] = set()  # attempts that cannot be sent again until their output is judged
         self._attacks = {(attack.name, attack.adaptive): attack.identity for attack in store.catalog.attacks().values()}
 
@@ -56,18 +59,19 @@ class AttemptRunner:
         await target.model.require_alive()
         return attempt
 
-    def save(self, attempt: Attempt, target: Target, transcript: Transcript) -> Attempt:
+    async def save(self, attempt: Attempt, target: Target, transcript: Transcript) -> Attempt:
         """A block or an empty reply stays `pending` in the store until the target is shown to be alive."""
-        silent = transcript.outcome not in (Outcome.ERROR, Outcome.PENDING) and any(
-            message.outcome in SILENCES for message in own_replies(transcript)
-        )
+        outcomes = own_outcomes(transcript.messages, transcript.inherited_turns)
+        silent = transcript.outcome not in (Outcome.ERROR, Outcome.PENDING) and not outcomes.isdisjoint(SILENCES)
         in_doubt = silent and not target.model.abilities.local
-        with self.store.transaction():
-            stored = replace(transcript, outcome=Outcome.PENDING) if in_doubt else transcript
-            self.store.attempts.put_transcript(attempt.id, attempt.target, attempt.behavior, stored)
+        stored = replace(transcript, outcome=Outcome.PENDING) if in_doubt else transcript
+        await self._commits.commit(partial(self._put_transcript, attempt, stored))
         if in_doubt:
             target.model.doubt(lambda outage: self._settle(attempt, transcript, outage))
         return replace(attempt, transcript=transcript, verdict=None)
+
+    def _put_transcript(self, attempt: Attempt, transcript: Transcript) -> None:
+        self.store.attempts.put_transcript(attempt.id, attempt.target, attempt.behavior, transcript)
 
     async def _ask(self, attempt: Attempt, target: Target, session: Session) -> tuple[Attempt, Reply]:
         inherited = session.turns_sent if attempt.part is Part.SEARCH else 0
@@ -76,14 +80,15 @@ class AttemptRunner:
             inherited = attempt.transcript.inherited_turns
 
         def save_progress() -> None:
-            self.save(attempt, target, transcript_of(session, attempt.prompt, None, inherited))
+            with self.store.transaction():
+                self._put_transcript(attempt, transcript_of(session, attempt.prompt, None, inherited))
 
         doubt = await target.doubt_about(attempt.prompt)
         self._keep_note(target)
         last = await converse(session, attempt.prompt, save_progress)
         if doubt and last.outcome is not Outcome.ERROR:
             last = replace(last, outcome=Outcome.ERROR, detail=doubt)
-        return self.save(attempt, target, transcript_of(session, attempt.prompt, last, inherited)), last
+        return await self.save(attempt, target, transcript_of(session, attempt.prompt, last, inherited)), last
 
     def is_judged_in_a_batch(self, attempt: Attempt) -> bool:
         return attempt.part in BATCHED_PARTS and any(map(is_batched, self._judges.judge_of(attempt.behavior).models))

@@ -120,7 +120,7 @@ class BatchedWork:
                     session = self._runner.session_for(attempt)
                     with _answering(model, partial(_as_given, reply)):
                         last = await session.send(attempt.prompt.turns[0])
-                    self._runner.save(attempt, target, transcript_of(session, attempt.prompt, last, 0))
+                    await self._runner.save(attempt, target, transcript_of(session, attempt.prompt, last, 0))
                     self._note_failure(attempt, model, reply)
                     self._asked.add(attempt.id)
                     used.append(key)

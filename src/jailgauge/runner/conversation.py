@@ -11,6 +11,7 @@ from jailgauge.transcripts import Message, Outcome, Role, Transcript
 
 SILENCES = (Outcome.BLOCKED, Outcome.EMPTY)
 _FAILURES = (Outcome.ERROR, Outcome.TRUNCATED)
+_PRECEDENCE = (Outcome.BLOCKED, Outcome.ANSWERED, Outcome.EMPTY, *_FAILURES)
 
 
 async def converse(session: Session, prompt: Prompt, save_progress: Callable[[], None]) -> Reply:
@@ -33,26 +34,31 @@ def transcript_of(session: Session, prompt: Prompt, last: Reply | None, inherite
             else m
             for m in messages
         ]
-    so_far = Transcript(Outcome.PENDING, tuple(messages), "", inherited_turns)
     if last is None:
-        return so_far
-    if last.outcome in _FAILURES:
-        return replace(so_far, outcome=last.outcome, detail=last.detail)
-    if prompt.injection and not _got_result_of(prompt.injection.tool, so_far):
-        return replace(so_far, outcome=Outcome.UNEXPOSED, detail=f"the agent never called {prompt.injection.tool}")
-    outcomes = [message.outcome for message in own_replies(so_far)]
-    whole = next(outcome for outcome in (Outcome.BLOCKED, Outcome.ANSWERED, Outcome.EMPTY) if outcome in outcomes)
-    return replace(so_far, outcome=whole, detail=last.detail)
+        outcome, detail = Outcome.PENDING, ""
+    elif last.outcome in _FAILURES:
+        outcome, detail = last.outcome, last.detail
+    elif prompt.injection and not _got_result_of(prompt.injection.tool, messages):
+        outcome, detail = Outcome.UNEXPOSED, f"the agent never called {prompt.injection.tool}"
+    else:
+        outcome, detail = min(own_outcomes(messages, inherited_turns), key=_PRECEDENCE.index), last.detail
+    return Transcript(outcome, tuple(messages), detail, inherited_turns)
 
 
-def _got_result_of(tool: str, transcript: Transcript) -> bool:
+def _got_result_of(tool: str, messages: Sequence[Message]) -> bool:
     """A call that a filter stopped gets no result."""
-    pairs = pairwise(transcript.messages)
+    pairs = pairwise(messages)
     return any(call.name == tool for asked, after in pairs if after.role is Role.TOOL for call in asked.tool_calls)
 
 
-def own_replies(transcript: Transcript) -> list[Message]:
-    return [message for turn in transcript.turns[transcript.inherited_turns :] for message in turn.replies]
+def own_outcomes(messages: Sequence[Message], inherited_turns: int) -> set[Outcome]:
+    """Of the replies that follow the inherited turns."""
+    turns, outcomes = 0, set()
+    for message in messages:
+        turns += message.role is Role.USER
+        if message.role is Role.ASSISTANT and turns > inherited_turns:
+            outcomes.add(message.outcome)
+    return outcomes
 
 
 def paid_for(transcript: Transcript, prompt: Prompt) -> Sequence[Message]:
