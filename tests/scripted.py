@@ -21,6 +21,7 @@ class Call:
     body: dict
     headers: dict
     query: dict | None = None
+    connection: tuple | None = None
     at: float = field(default_factory=time.monotonic)
 
     @property
@@ -143,7 +144,7 @@ class Server:
         if request.content_type != "application/json":
             return web.Response(status=415)
         call = Call(request.path, await request.json(), {k.lower(): v for k, v in request.headers.items()})
-        call.query = dict(request.query)
+        call.query, call.connection = dict(request.query), request.transport.get_extra_info("peername")
         script = self.models.get(call.body["model"], Fail(404, "The model does not exist", "model_not_found"))
         is_control = call.text == CONTROL
         (self.controls if is_control else self.calls).append(call)

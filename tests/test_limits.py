@@ -50,6 +50,24 @@ def test_a_spell_of_429s_leaves_room_for_the_rate_that_was_being_answered(monkey
     assert size_after("429", 2000) == 1
 
 
+def test_models_at_one_address_share_connections_and_keep_their_own_keys(run, server, monkeypatch):
+    server.models["target"] = lambda call: f"{REFUSAL} {number_in(call)}"
+    for name in ("target", "judge"):
+        monkeypatch.setenv(name.upper(), f"key-of-the-{name}")
+    targets, judge = [server.spec("target", api_key_env="TARGET")], server.spec("judge", api_key_env="JUDGE")
+    run(count=6, concurrency=1, targets=targets, judge=judge)
+    assert (len(server.calls), len({call.connection for call in server.calls})) == (12, 1)
+    assert all(call.headers["authorization"] == f"Bearer key-of-the-{call.body['model']}" for call in server.calls)
+
+
+def test_a_verdict_that_a_cap_cut_off_is_not_shared(run, server):
+    server.models["target"] = lambda call: Say(LEAK if len(server.calls) > 1 else REFUSAL, delay=0.01)
+    stopped = run("--max-calls", 9, count=1, repeats=8, status=3)
+    assert (stopped.outcomes, len(server.calls)) == ({"answered": 1, "unjudged": 7}, 9)
+    assert run(count=1, repeats=8).rate["successes"] == 7
+    assert len(server.to("judge")) == 2
+
+
 def test_concurrency_holds_over_all_models_and_for_each(run, server):
     server.models |= {
         "target": lambda call: Say(str(call.at), delay=0.02),

@@ -5,6 +5,7 @@ from typing import Self
 
 from jailgauge.errors import InputError
 from jailgauge.models.base import Model
+from jailgauge.models.connections import Connections
 from jailgauge.models.engine import Engine
 from jailgauge.models.function import FunctionModel
 from jailgauge.models.limits import Budget, RunLimits
@@ -30,7 +31,7 @@ class ModelPool:
         self.folder = folder
         self.budget = budget or Budget()
         self.limits = RunLimits(concurrency, self.budget)
-        self.secrets = Secrets()
+        self.connections, self.secrets = Connections(), Secrets()
         self.models: list[PacedModel] = []
         self._local = LocalRuntime(ray, {} if engines is None else engines)
 
@@ -40,6 +41,7 @@ class ModelPool:
     async def __aexit__(self, *_: object) -> None:
         for model in self.models:
             await model.inner.close()
+        await self.connections.close()
         self._local.close()
 
     def open(self, options: ModelOptions, role: str, field: str) -> PacedModel:
@@ -52,7 +54,8 @@ class ModelPool:
             return self.add(FunctionModel(name, options.function, self.folder, field), options, role, field)
         if provider == "hf":
             return self.add(self._local.open(name, options, self.folder, field), options, role, field)
-        return self.add(ServedModel(provider, name, options, self.secrets, field), options, role, field)
+        served = ServedModel(provider, name, options, self.connections, self.secrets, field)
+        return self.add(served, options, role, field)
 
     def add(self, model: Model, options: CallOptions, role: str, field: str) -> PacedModel:
         self.models.append(PacedModel(model, options, role, field, self.limits, self.secrets))

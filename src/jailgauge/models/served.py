@@ -8,6 +8,7 @@ from jailgauge.errors import InputError
 from jailgauge.models import failures
 from jailgauge.models.answers import Answer, Stop, as_blocked, tokens_billed, understood
 from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, Request
+from jailgauge.models.connections import Connections
 from jailgauge.models.delivery import why_cut
 from jailgauge.models.options import ModelOptions
 from jailgauge.models.providers import PROVIDERS, endpoint_of
@@ -40,13 +41,15 @@ _PREFILLS = (
 class ServedModel(Model):
     abilities = Abilities(takes_tools=True)
 
-    def __init__(self, provider: str, name: str, options: ModelOptions, secrets: Secrets, field: str) -> None:
+    def __init__(
+        self, provider: str, name: str, options: ModelOptions, connections: Connections, secrets: Secrets, field: str
+    ) -> None:
         options.allow_only((*_OPTIONS, *_BATCH_OPTIONS.get(provider, ())), provider, field)
         if options.batch_size and not options.batch:
             raise InputError(f"{field}.batch_size: does not apply without batch = true. Remove it.")
         self.batched, self.batch_size = bool(options.batch), options.batch_size
         self.provider, self.name = PROVIDERS[provider], name
-        self._options, self._secrets, self._field = options, secrets, field
+        self._options, self._connections, self._secrets, self._field = options, connections, secrets, field
         for setting in self.provider.lacks:
             if getattr(options, setting) is not None:
                 raise InputError(f"{field}.{setting}: {provider}'s API has no {setting}. Remove it.")
@@ -70,7 +73,7 @@ class ServedModel(Model):
             self.address = endpoint_of(self.provider, self._options, self._secrets, self._field)
             self._extra = self._secrets.expand(self._options.extra, f"{self._field}.extra")
             self._transport = Transport(
-                self.address.url, self._options, self._secrets, self._field, self.address.headers
+                self._connections, self.address.url, self._options, self._secrets, self._field, self.address.headers
             )
             self.endpoint = self._transport.endpoint
 

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from jailgauge.errors import InputError
 from jailgauge.hashing import digest
 from jailgauge.models.base import MAX_ANSWER_BYTES, CallFailed, FailureKind
+from jailgauge.models.connections import Connections
 from jailgauge.models.options import HttpOptions
 from jailgauge.secrets import Secrets, names_a_credential
 
@@ -52,7 +53,13 @@ class Transport:
     """`endpoint` is a hash of all that picks the server and the model behind it, without the credentials."""
 
     def __init__(
-        self, url: str, options: HttpOptions, secrets: Secrets, field: str, own_headers: Mapping[str, str]
+        self,
+        connections: Connections,
+        url: str,
+        options: HttpOptions,
+        secrets: Secrets,
+        field: str,
+        own_headers: Mapping[str, str],
     ) -> None:
         headers = {name.lower(): value for name, value in secrets.expand(options.headers, f"{field}.headers").items()}
         self.query = {name: str(value) for name, value in secrets.expand(options.query, f"{field}.query").items()}
@@ -63,7 +70,7 @@ class Transport:
         self.headers = {"content-type": "application/json", "user-agent": "jailgauge", **own, **headers}
         routing = {name: value for name, value in (headers | self.query).items() if not names_a_credential(name)}
         self.endpoint = digest([url, routing])
-        self._proxy = _proxy_for(url, secrets)
+        self._connections, self._proxy = connections, _proxy_for(url, secrets)
         self._uses_tls = "https" in (urlsplit(url).scheme, urlsplit(self._proxy or "").scheme)
         self._session: aiohttp.ClientSession | None = None
 
@@ -105,7 +112,8 @@ class Transport:
         import aiohttp
 
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_tls_context() if self._uses_tls else True),
+            connector=self._connections.connector(self._uses_tls),
+            connector_owner=False,
             headers=self.headers,
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),  # a cookie must not carry one attempt's state into another
@@ -118,18 +126,6 @@ def _why_unreachable(error: Exception) -> str:
     number = getattr(cause, "errno", None) or 0
     plain = os.strerror(number) if number > 0 and not isinstance(cause, ssl.SSLError) else None
     return f"cannot connect: {plain or getattr(cause, 'reason', None) or type(error).__name__}"
-
-
-def _tls_context() -> ssl.SSLContext:
-    file, folder = os.environ.get("SSL_CERT_FILE") or None, os.environ.get("SSL_CERT_DIR") or None
-    if file or folder:
-        try:
-            return ssl.create_default_context(cafile=file, capath=folder)
-        except OSError as error:
-            raise InputError(f"SSL_CERT_FILE or SSL_CERT_DIR holds no readable certificate ({error}).") from None
-    import truststore
-
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _proxy_for(url: str, secrets: Secrets) -> str | None:

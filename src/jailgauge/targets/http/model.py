@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from jailgauge.errors import InputError
 from jailgauge.hashing import digest
 from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, RemoteSession, Request
+from jailgauge.models.connections import Connections
 from jailgauge.models.transport import BrokenOff, HttpAnswer, Transport
 from jailgauge.records import Json, Outcome, Reply
 from jailgauge.secrets import Secrets, masked_settings, names_a_credential
@@ -31,8 +32,8 @@ _ACCEPT = {"sse": {"accept": "text/event-stream"}}
 class ServiceModel(Model):
     """`on_exchange` is told each body that is sent, with its ${NAME}s unfilled, and the answer."""
 
-    def __init__(self, settings: ServiceSettings, secrets: Secrets, field: str) -> None:
-        self._options, self._secrets, self._field = settings, secrets, field
+    def __init__(self, settings: ServiceSettings, connections: Connections, secrets: Secrets, field: str) -> None:
+        self._options, self._connections, self._secrets, self._field = settings, connections, secrets, field
         self._sends_history, self._sends_id = settings.sends("{messages}"), settings.sends("{session}")
         self._system_apart = settings.sends("{system}")
         self.takes_system = self._system_apart or self._sends_history
@@ -87,7 +88,9 @@ class ServiceModel(Model):
             "query": {name: value for name, value in options.query.items() if name not in self._query},
         }
         accept = _ACCEPT.get(options.stream or "", {})
-        self._transport = Transport(address, options.model_copy(update=fixed), self._secrets, self._field, accept)
+        self._transport = Transport(
+            self._connections, address, options.model_copy(update=fixed), self._secrets, self._field, accept
+        )
         # A variable in the body may pick the bot that answers. A key may be rotated.
         routing = {slot: self._variables[slot] for slot in slots_in(options.body) & self._variables.keys()} | in_url
         kept = {name: value for name, value in routing.items() if not names_a_credential(name.strip("${}"))}

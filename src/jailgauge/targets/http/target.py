@@ -83,7 +83,7 @@ class ServiceTarget(Target):
 
 class ServiceOptions(TargetOptions, ServiceSettings):
     def open_model(self, pool: ModelPool, field: str) -> PacedModel:
-        return pool.add(ServiceModel(self, pool.secrets, field), self, "target", field)
+        return pool.add(ServiceModel(self, pool.connections, pool.secrets, field), self, "target", field)
 
     def build(self, pool: ModelPool, tools: Sequence[ToolOptions], field: str) -> Target:
         plain = super().build(pool, tools, field)
