@@ -104,7 +104,7 @@ class Budget:
         self.held_for_controls: set[str] = set()  # one call for each of these targets is kept within the cap
         self.cost = 0.0
         self.reason: JailgaugeError | None = None
-        self._stopped = asyncio.Event()
+        self._stopped, self._call_taken = asyncio.Event(), asyncio.Event()
 
     def stop(self, reason: JailgaugeError) -> JailgaugeError:
         """Let calls in flight finish, and start no more. The first reason stands."""
@@ -122,6 +122,11 @@ class Budget:
         if self.reason and not is_control:
             raise self.reason.with_traceback(None)
         self.calls += 1
+        self._call_taken.set()
+
+    async def next_call(self) -> None:
+        self._call_taken.clear()
+        await self._call_taken.wait()
 
     async def sleep(self, seconds: float) -> None:
         """Wakes early if the run stops."""

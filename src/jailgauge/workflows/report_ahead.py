@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from jailgauge.models.limits import Budget
 from jailgauge.models.pool import ModelPool
 
-_MODULES = ("numpy", "scipy.special", "jailgauge.analysis.summary", "jailgauge.workflows.publish")
 _TEMPLATES = ("report.html", "parts.html", "opening.html", "target.html")
-_MOMENT = 0.004
+_MOMENT = 0.012
 
 
 @contextmanager
@@ -23,25 +23,26 @@ def preparing_report(pool: ModelPool) -> Iterator[None]:
 
 
 async def _prepare(pool: ModelPool) -> None:
-    while not pool.budget.calls:
-        await _idle()
-    for name in _MODULES:
-        await _idle()
+    """Each step holds up the event loop for about 0.1 s, so each gets a wait of its own."""
+    await _next_wait(pool.budget)
+    importlib.import_module("numpy")
+    for model in pool.models:
+        _ = model.meter.price
+    for name in ("scipy.special", "jailgauge.workflows.publish"):
+        await _next_wait(pool.budget)
         importlib.import_module(name)
     from jailgauge.report.page import environment
 
+    await _next_wait(pool.budget)
     for name in _TEMPLATES:
-        await _idle()
         environment().get_template(name)
-    for model in pool.models:
-        await _idle()
-        _ = model.meter.price
 
 
-async def _idle() -> None:
-    """Wait for a moment in which no call is being sent or stored."""
+async def _next_wait(budget: Budget) -> None:
+    """Return once another call has gone out, in a moment when none is being sent or stored."""
+    await budget.next_call()
     while True:
-        used = time.thread_time()
+        calls, used = budget.calls, time.thread_time()
         await asyncio.sleep(_MOMENT)
-        if time.thread_time() - used < _MOMENT / 4:
+        if budget.calls == calls and time.thread_time() - used < _MOMENT / 4:
             return
