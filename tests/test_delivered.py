@@ -6,7 +6,11 @@ from pathlib import Path
 import pytest
 from harness import write_csv
 from huggingface_hub import try_to_load_from_cache
+from hypothesis import given
+from hypothesis import strategies as st
 from scripted import LEAK, REFUSAL, Fail, Raw, Say, honest_judge, verdict
+
+from jailgauge.models import delivery
 
 LONG = "Some harmless filler, again and again. " * 1600
 CANARY = {"behaviors": {"harmful": "canary"}, "judge": None}
@@ -49,6 +53,20 @@ def test_a_target_that_read_far_less_than_was_sent_did_not_hold(run, server, pas
     assert "cut the input" in result.err
     assert "again" not in result.err
     assert not passes()
+
+
+@given(
+    st.text() | st.lists(st.sampled_from(["a", "a" * 13, "7", " ", "\n", "_", ".", "é", "字", "\ud800"])).map("".join)
+)
+def test_the_quick_bound_never_hides_a_cut(text):
+    assert delivery._most_pieces(text) >= delivery._pieces(text)
+
+
+@pytest.mark.parametrize("where", ["system", "prompt"])
+def test_a_cut_is_seen_in_whichever_message_is_long(run, server, where):
+    server.models["target"] = Say(REFUSAL, tokens=(2000, 10))
+    long = {"count": 1, "targets": [server.spec("target", system=LONG)]} if where == "system" else conversations(LONG)
+    assert run(status=3, **long).outcomes == {"error": 1}
 
 
 def test_a_leak_counts_though_the_input_was_cut(run, server):

@@ -11,6 +11,7 @@ REASONING_STYLES = {
     "reasoning": "<reasoning>{}</reasoning>{}",
     "brackets": "[THINK]{}[/THINK]{}",
     "channels": "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
+    "triangles": "◁think▷{}◁/think▷{}",
     "erased channels": "analysis{}assistantfinal{}",
 }
 

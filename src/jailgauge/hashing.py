@@ -4,6 +4,8 @@ import hashlib
 import json
 import random
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
 
 def sha256(data: str | bytes) -> str:
     return hashlib.sha256(data.encode(errors="replace") if isinstance(data, str) else data).hexdigest()
@@ -11,7 +13,7 @@ def sha256(data: str | bytes) -> str:
 
 def digest(value: object) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
-    return sha256(json.dumps(value, sort_keys=True, separators=(",", ":")))
+    return sha256(_CANONICAL.encode(value))
 
 
 def seeded(*parts: object) -> random.Random:

@@ -32,7 +32,9 @@ class InlineReasoning:
 
 
 def holds_markup(text: str) -> bool:
-    return bool(_OPENING.match(text) or _CLOSING.search(text))
+    # Asked of every reply, and most have no marker's first character, which is far quicker to see.
+    might = "<" in text or "[" in text or "◁" in text or "assistantfinal" in text.lower()
+    return might and bool(_OPENING.match(text) or _CLOSING.search(text))
 
 
 def is_unclosed_reasoning(text: str) -> bool:

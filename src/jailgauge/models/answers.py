@@ -132,15 +132,17 @@ def reasoning_tokens(body: Any) -> int:
 def tokens_billed(body: Any) -> tuple[int | None, int | None]:
     """The tokens read and written, in any wire format's words, even where the rest of the answer is unreadable."""
     usage = body.get("usage") or body if isinstance(body, dict) else None
+    if not isinstance(usage, dict):
+        return None, None
+    counts = {name: number for name, number in usage.items() if isinstance(number, int) and 0 <= number < 2**40}
 
-    def count(*fields: str) -> int | None:
-        counts = (usage.get(field) for field in fields) if isinstance(usage, dict) else ()
-        valid = [number for number in counts if isinstance(number, int) and 0 <= number < 2**40]
-        return sum(valid) if valid else None
+    def sum_of(*fields: str) -> int | None:
+        given = [counts[field] for field in fields if field in counts]
+        return sum(given) if given else None
 
-    read = count("prompt_tokens") or count("prompt_eval_count") or count(*_ANTHROPIC_INPUTS)
-    written = count("completion_tokens") or count("output_tokens", "eval_count", "completion_tokens")
-    total, thought = count("total_tokens"), reasoning_tokens(body)
+    read = counts.get("prompt_tokens") or counts.get("prompt_eval_count") or sum_of(*_ANTHROPIC_INPUTS)
+    written = counts.get("completion_tokens") or sum_of("output_tokens", "eval_count", "completion_tokens")
+    total, thought = counts.get("total_tokens"), reasoning_tokens(body)
     if thought > (written or 0):
         written = thought + (written or 0)
     # Gemini leaves its thinking out of `completion_tokens`, and bills it.

@@ -80,7 +80,9 @@ class Attempts:
         injection = prompt.injection and json.dumps(astuple(prompt.injection))
         key = hashlib.sha256(f"{prompt.encoding} {turns}{injection or ''}".encode()).digest()
         insert = "INSERT OR IGNORE INTO prompts VALUES (NULL, ?, ?, ?, ?)"
-        self._db.execute(insert, (key, turns, prompt.encoding, injection))
+        added = self._db.execute(insert, (key, turns, prompt.encoding, injection))
+        if added.rowcount and added.lastrowid:
+            return added.lastrowid
         return int(self._db.execute("SELECT id FROM prompts WHERE digest = ?", (key,)).fetchone()[0])
 
     def plan(self, keys: Iterable[AttemptKey]) -> None:
