@@ -61,6 +61,21 @@ def test_writes_that_come_together_are_one_transaction(store):
     assert seen == [set("abc")] * 3
 
 
+def test_the_first_of_a_burst_does_not_wait_for_the_last(store):
+    commits, seen = SharedCommits(store), []
+
+    async def write(number):
+        await commits.commit(partial(store.catalog.set, **{str(number): 1}))
+        seen.append(len(committed_keys()))
+
+    async def together():
+        await asyncio.gather(*map(write, range(40)))
+
+    asyncio.run(together())
+    assert seen[0] < seen[-1] == 40
+    assert all(stored > number for number, stored in enumerate(seen))
+
+
 def test_a_failed_transaction_is_told_to_all_who_shared_it(store):
     commits = SharedCommits(store)
 
