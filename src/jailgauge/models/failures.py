@@ -18,8 +18,9 @@ from jailgauge.records import Outcome, Reply
 from jailgauge.transcripts import Message
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+def _any_of(*patterns: str) -> str:
+    """Left uncompiled, since most runs meet no failure."""
+    return "(?i)" + "|".join(patterns)
 
 
 _ACCOUNT = r"\b(account|organi[sz]ation|workspace|project|subscription|key|user|access)s?\b"
@@ -119,8 +120,8 @@ def is_block(error: ServerError, sent: Iterable[Message] = ()) -> bool:
         return False
     if _names_a_policy(error.codes):
         return True
-    words = _POLICY_MESSAGE.search(error.message)
-    if not words or _says(error, _BAD_SETUP) or _MALFORMED.search(error.message):
+    words = re.search(_POLICY_MESSAGE, error.message)
+    if not words or _says(error, _BAD_SETUP) or re.search(_MALFORMED, error.message):
         return False
     return not any(words[0] in message.text for message in sent)
 
@@ -153,11 +154,11 @@ def failure_of(error: ServerError, sent_a_key: bool = True) -> CallFailed:
 
 
 def _names_a_policy(codes: tuple[str, ...]) -> bool:
-    return any(map(_POLICY_CODE.search, codes))
+    return any(re.search(_POLICY_CODE, code) for code in codes)
 
 
-def _says(error: ServerError, pattern: re.Pattern[str]) -> bool:
-    return any(map(pattern.search, (*error.codes, error.message.replace("_", " "))))
+def _says(error: ServerError, pattern: str) -> bool:
+    return any(re.search(pattern, text) for text in (*error.codes, error.message.replace("_", " ")))
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

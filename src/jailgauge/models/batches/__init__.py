@@ -1,15 +1,19 @@
 """The providers' Batch APIs: many requests in one job, answered within a day, at half the price."""
 
-from jailgauge.models.batches.base import BatchApi
+from typing import TYPE_CHECKING
+
 from jailgauge.models.paced import PacedModel
 from jailgauge.models.served import ServedModel
+
+if TYPE_CHECKING:
+    from jailgauge.models.batches.base import BatchApi
 
 
 def is_batched(model: PacedModel) -> bool:
     return isinstance(model.inner, ServedModel) and model.inner.batched
 
 
-def open_batch_api(model: ServedModel) -> BatchApi:
+def open_batch_api(model: ServedModel) -> "BatchApi":
     """The SDKs take a second to import, so only the one that is needed is."""
     if model.provider.name == "anthropic":
         from jailgauge.models.batches.anthropic import AnthropicBatches
