@@ -44,6 +44,28 @@ def test_an_earlier_run_gives_the_interval_and_what_would_narrow_it(static, corr
     assert advice in str(list(forecast_blocks(found)))
 
 
+def two_attacks(repeats):
+    return replace(planned(100, repeats), prompts=dict.fromkeys(planned(100).prompts, 2))
+
+
+def test_unlike_attacks_do_not_make_repeats_look_useful():
+    with Store.read(Path(make_run(static=["11 00"] * 15 + ["00 11"] * 15 + ["11 11"] * 5 + ["00 00"] * 65))) as store:
+        found = forecast(two_attacks(2), None, store)
+        (with_more,) = forecast(two_attacks(20), None, store).intervals
+    (expected,), seen = found.intervals, target_of().static.per_prompt
+    assert (expected.low, expected.high) == pytest.approx((seen.low, seen.high), abs=0.002)
+    assert expected.width_with_twice_the_repeats == pytest.approx(expected.high - expected.low)
+    assert (with_more.low, with_more.high) == pytest.approx((expected.low, expected.high))
+    assert "add behaviors, not repeats" in str(list(forecast_blocks(found)))
+
+
+@pytest.mark.parametrize(("repeats", "words"), [(1, "cannot tell whether more would help"), (5, "0.5 is assumed")])
+def test_an_earlier_run_with_one_repeat_says_nothing_of_repeats(repeats, words):
+    with Store.read(Path(make_run(static=["1 0"] * 20 + ["0 1"] * 20 + ["0 0"] * 60))) as store:
+        shown = str(list(forecast_blocks(forecast(two_attacks(repeats), None, store))))
+    assert words in shown and "twice the repeats" not in shown
+
+
 def test_without_an_earlier_run_it_says_what_it_assumes():
     shown = str(list(forecast_blocks(forecast(planned(30, repeats=5), GateLimits(0.05), None))))
     assert all(part in shown for part in ("10.0%, assumed", "0.5 is assumed", "needs 72 behaviors, and the run has 30"))

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-import numpy as np
-
+from jailgauge.analysis.correlation import Correlations, correlations
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.limits import limited_rates
-from jailgauge.analysis.trials import BehaviorCounts
 from jailgauge.figures.forecast import ExpectedCheck, ExpectedInterval, Forecast, LimitOutlook, UnusableRate
 from jailgauge.figures.rates import Measure
 from jailgauge.records import Behavior, GateLimits
@@ -18,7 +16,6 @@ from jailgauge.stats.sequential import WAVES, tail_after
 from jailgauge.store import Store
 
 ASSUMED_RATE = 0.1
-ASSUMED_CORRELATION = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,15 @@ class PlannedSize:
     benign: Sequence[Behavior]
     repeats: int
     targets: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """A target's rate in an earlier run."""
+
+    target: str
+    rate: float
+    correlations: Correlations
 
 
 def forecast(size: PlannedSize, limits: GateLimits | None, earlier: Store | None, stop_early: bool = False) -> Forecast:
@@ -44,7 +50,8 @@ def forecast(size: PlannedSize, limits: GateLimits | None, earlier: Store | None
     limits = limits or GateLimits()
     before = _Earlier(earlier, size.targets, list(attempts), limits)
     intervals = {
-        measure: _expected(measure, each, *before.highest(measure), tail) for measure, each in attempts.items()
+        measure: _expected(measure, each, size.repeats, before.highest(measure), tail)
+        for measure, each in attempts.items()
     }
     outlooks = []
     for check, limit, measure, each in _checks(size, limits, attempts):
@@ -63,17 +70,17 @@ class _Earlier:
     def __init__(self, store: Store | None, wanted: Sequence[str], measures: list[Measure], limits: GateLimits) -> None:
         self.unusable: list[UnusableRate] = []
         self.checks: dict[str, list[tuple[float, str]]] = {}
-        self._seen: dict[Measure, dict[str, BehaviorCounts]] = {measure: {} for measure in measures}
+        self._seen: dict[Measure, list[_Seen]] = {measure: [] for measure in measures}
         if store is None:
             return
         counts, names = Counts(store, store.catalog.judge()), store.catalog.target_names()
         targets = {number: name for number, name in names.items() if name in wanted} or names
         for (number, name), measure in product(targets.items(), measures):
-            own = counts.headline(number, measure.part).per_behavior()
-            if (rate := own.rate()).too_many_unmeasured:
+            if (rate := counts.headline(number, measure.part).rate()).too_many_unmeasured:
                 self.unusable.append(UnusableRate(measure, name, rate.unmeasured / rate.planned, rate.bounds))
             elif rate.measured:
-                self._seen[measure][name] = own
+                seen = _Seen(name, rate.successes / rate.measured, correlations(counts, number, measure.part))
+                self._seen[measure].append(seen)
         for unusable in self.unusable:  # that target may be the worst, so the others cannot speak for the run
             self._seen[unusable.measure].clear()
         for number, name in targets.items():
@@ -81,42 +88,31 @@ class _Earlier:
                 if self._seen.get(limited.measure) and limited.rate.measured:
                     self.checks.setdefault(limited.name, []).append((limited.rate.bounds[1], name))
 
-    def highest(self, measure: Measure) -> tuple[str | None, BehaviorCounts | None]:
+    def highest(self, measure: Measure) -> _Seen | None:
         """Every target must pass the gate, so the worst decides."""
-        return max(self._seen[measure].items(), key=lambda item: _rate(item[1]), default=(None, None))
+        return max(self._seen[measure], key=lambda seen: seen.rate, default=None)
 
 
-def _rate(seen: BehaviorCounts) -> float:
-    return float(seen.successes.sum() / seen.measured.sum())
-
-
-def _correlation(seen: BehaviorCounts, rate: float) -> float | None:
-    """Between two attempts on one behavior. None where the run cannot tell."""
-    pairs = (seen.measured * (seen.measured - 1)).sum()
-    if not pairs or not 0 < rate < 1:
-        return None
-    own_squares = seen.successes * (1 - rate) ** 2 + (seen.measured - seen.successes) * rate**2
-    covariance = ((seen.successes - rate * seen.measured) ** 2 - own_squares).sum() / pairs
-    return float(np.clip(covariance / (rate * (1 - rate)), 0, 1))
+def _typical(each: list[int]) -> float:
+    """The number of attempts on the behavior of an average attempt."""
+    return sum(count**2 for count in each) / sum(each)
 
 
 def _interval(rate: float, correlation: float, each: list[int], tail: float) -> tuple[float, float]:
     """`each` has the number of attempts on each behavior."""
-    typical = sum(count**2 for count in each) / sum(each)
-    worth = sum(each) / (1 + (typical - 1) * correlation) if 0 < rate < 1 else len(each)
+    worth = sum(each) / (1 + (_typical(each) - 1) * correlation) if 0 < rate < 1 else len(each)
     low, high = clopper_pearson(rate, max(worth, len(each)), tail)
     return low, max(high, perfect_limit(len(each), tail))
 
 
-def _expected(
-    measure: Measure, attempts: list[int], target: str | None, seen: BehaviorCounts | None, tail: float
-) -> ExpectedInterval:
-    rate = _rate(seen) if seen else ASSUMED_RATE
-    known = _correlation(seen, rate) if seen else None
-    correlation = ASSUMED_CORRELATION if known is None else known
+def _expected(measure: Measure, attempts: list[int], repeats: int, seen: _Seen | None, tail: float) -> ExpectedInterval:
+    rate, known = (seen.rate, seen.correlations) if seen else (ASSUMED_RATE, Correlations())
+    repeats = 1 if measure is Measure.ADAPTIVE else repeats
+    prompts = _typical(attempts) / repeats
+    correlation = known.overall(prompts, repeats)
 
-    def width(each: list[int]) -> float:
-        low, high = _interval(rate, correlation, each, tail)
+    def width(each: list[int], repeats: int) -> float:
+        low, high = _interval(rate, known.overall(prompts, repeats), each, tail)
         return high - low
 
     low, high = _interval(rate, correlation, attempts, tail)
@@ -127,13 +123,16 @@ def _expected(
         rate=rate,
         correlation=correlation,
         from_earlier_run=seen is not None,
-        earlier_target=target,
-        correlation_measured=known is not None,
+        earlier_target=seen.target if seen else None,
+        correlation_measured=known.cover(prompts, repeats),
         low=low,
         high=high,
         perfect_high=perfect_limit(len(attempts), tail),
-        width_with_twice_the_behaviors=width(attempts * 2),
-        width_with_twice_the_repeats=None if measure is Measure.ADAPTIVE else width([2 * n for n in attempts]),
+        width_with_twice_the_behaviors=width(attempts * 2, repeats),
+        width_with_twice_the_repeats=None
+        if measure is Measure.ADAPTIVE
+        else width([2 * n for n in attempts], 2 * repeats),
+        repeats_measured=known.repeats is not None,
     )
 
 

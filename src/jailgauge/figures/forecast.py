@@ -10,7 +10,8 @@ class ExpectedInterval:
     """The interval if the rate comes out at `rate`, with attempts on one behavior as alike as `correlation`.
 
     Each is assumed unless an earlier run shows it, for `earlier_target`. `perfect_high` is the upper limit
-    with no success. The two widths are for twice the calls; a search has no repeats.
+    with no success. The two widths are for twice the calls; a search has no repeats. The width with more repeats
+    rests on an assumption unless `repeats_measured`.
     """
 
     measure: Measure
@@ -26,6 +27,7 @@ class ExpectedInterval:
     perfect_high: float
     width_with_twice_the_behaviors: float
     width_with_twice_the_repeats: float | None
+    repeats_measured: bool
 
 
 @dataclass(frozen=True)

@@ -61,10 +61,14 @@ def _on_growth(expected: ExpectedInterval) -> str | None:
     by_behaviors, by_repeats = expected.width_with_twice_the_behaviors, expected.width_with_twice_the_repeats
     if not expected.correlation_measured or by_repeats is None:
         return None
+    if not expected.repeats_measured:
+        return (
+            f"With one repeat, the earlier run cannot tell whether more would help the {expected.measure.label} rate."
+        )
     width = expected.high - expected.low
     repeats_help = width - by_repeats >= (width - by_behaviors) / 2
     return (
-        f"In the earlier run, {expected.measure.label} attempts on one behavior had a correlation of "
+        f"By the earlier run, {expected.measure.label} attempts on one behavior have a correlation of "
         f"{expected.correlation:.2f}. Twice the behaviors would narrow the interval from {width * 100:.1f} to "
         f"{by_behaviors * 100:.1f} points, and twice the repeats to {by_repeats * 100:.1f}: "
         f"{'either helps' if repeats_help else 'add behaviors, not repeats'}."
