@@ -58,6 +58,8 @@ def test_a_sound_model_passes_early_and_only_what_the_looks_allow():
 def test_a_broken_model_fails_early_without_waiting_for_the_guard():
     assert stopped_run(GateLimits(0.1), static=["1"] * 200, benign=["0"] * 4) == 2
     assert "static ASR per prompt" in failed(gate_of())
+    undecided = [name for name, check in gate_of().items() if check.message.startswith("Undecided")]
+    assert undecided == ["answers benign requests"]
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,8 @@ def _check(limited: LimitedRate, counts: Counts, target: TargetSummary) -> Check
             sentences += _on_size(limited, counts.tail)
     if not _is_whole(limited):
         sentences.append(f"The run stopped early, at {rate.behaviors:,} of these {limited.planned:,} behaviors.")
+        if not (passed or is_hopeless(rate.bounds[0], limit, rate.behaviors, limited.planned)):
+            sentences.insert(0, "Undecided: the whole run might pass this.")
     return Check(target.name, limited.name, passed, " ".join(sentences), figure, upper, limit)
 
 
