@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import traceback
-from types import FrameType
 from typing import Annotated
 
 import typer
@@ -55,7 +54,7 @@ def main() -> None:
     # Start-up and exit would otherwise spend a tenth of a short run's processor time on objects that imports made.
     gc.set_threshold(250_000)
     atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, _stop_like_ctrl_c)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
@@ -70,11 +69,6 @@ def main() -> None:
         print(printable(Secrets().mask(traceback.format_exc())), file=sys.stderr)
         print("This is a fault in jailgauge. What was stored is safe. Please report it.", file=sys.stderr)
         sys.exit(FAULT_STATUS)
-
-
-def _stop_like_ctrl_c(number: int, frame: FrameType | None) -> None:
-    handler = signal.getsignal(signal.SIGINT)  # not callable in a background job, which ignores SIGINT
-    (handler if callable(handler) else signal.default_int_handler)(number, frame)
 
 
 def _fail(error: JailgaugeError) -> None:

@@ -1,6 +1,7 @@
 """Options and endings that several commands have in common."""
 
 import json
+import signal
 import sys
 from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
@@ -64,9 +65,27 @@ def work(
     try:
         # A Python target's prints must not land in the JSON.
         with shown_progress() as bar, redirect_stdout(sys.stderr):
-            return asyncio.run(job(RunOptions(max_calls, max_cost, ray, same_model, stop_early, bar)))
-    except KeyboardInterrupt:
+            return asyncio.run(_until_sigterm(job(RunOptions(max_calls, max_cost, ray, same_model, stop_early, bar))))
+    except (KeyboardInterrupt, asyncio.CancelledError):
         raise Stopped("Interrupted.") from None
+
+
+async def _until_sigterm(job: Coroutine[Any, Any, T]) -> T:
+    """SIGTERM cancels the job, as asyncio does for Ctrl-C. A second one ends it at once."""
+    import asyncio
+
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task
+
+    def cancel(*_: object) -> None:
+        signal.signal(signal.SIGTERM, earlier)
+        loop.call_soon_threadsafe(task.cancel)
+
+    earlier = signal.signal(signal.SIGTERM, cancel)
+    try:
+        return await job
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def show_summary(summary: "Summary", folder: Path, as_json: bool) -> None:
