@@ -1,9 +1,10 @@
 """Every answered call is counted, whatever came of it."""
 
 import signal
+from functools import partial
 
 import pytest
-from harness import start, wait_until
+from harness import number_in, start, wait_until
 from scripted import REFUSAL, Say, wire_answer
 
 A_DOLLAR_A_THOUSAND = {"input": 0, "output": 1000}
@@ -35,11 +36,46 @@ def test_the_cap_holds_at_a_dollar_a_call(run, server, answer):
     assert len(server.to("target")) <= 5
 
 
-def test_calls_in_flight_at_a_signal_are_kept_and_counted(cli, protocol, server):
+def test_the_cap_tells_all_that_was_spent(run, server):
+    server.models["target"] = lambda call: Say(REFUSAL, tokens=(100, 1000), delay=0.01)
+    targets = [server.spec("target", price=A_DOLLAR_A_THOUSAND)]
+    stopped = run("--max-cost", 2, count=40, concurrency=8, targets=targets, judge={"kind": "keywords"}, status=3)
+    assert len(server.calls) > 2
+    assert f"having spent ${len(server.calls)}.0000" in stopped.err
+
+
+@pytest.mark.parametrize("concurrency", [4, 64])
+@pytest.mark.parametrize("answered_every", [1000, 10, 2])
+@pytest.mark.parametrize("silence", [Say("", stop="filter"), Say("")], ids=["blocked", "empty"])
+def test_a_cap_on_calls_keeps_one_to_confirm_the_blocks(run, server, silence, answered_every, concurrency):
+    def target(call):
+        is_answered = len(server.calls) == 1 or number_in(call) % answered_every == 0
+        return REFUSAL if is_answered else silence
+
+    server.models["target"] = target
+    capped = partial(run, "--max-calls", 30, count=100, concurrency=concurrency, judge={"kind": "keywords"}, status=3)
+    for invocation in (1, 2):
+        pending = capped().outcomes["pending"]
+        assert 29 * invocation <= len(server.calls) + len(server.controls) <= 30 * invocation
+        assert 100 - pending == len(server.calls)
+
+
+def test_a_cap_on_calls_does_not_pass_an_outage_as_blocks(run, server):
+    server.models["target"] = lambda call: REFUSAL if len(server.calls) == 1 else Say("", stop="filter")
+    server.control = Say("", stop="filter")
+    stopped = run("--max-calls", 30, count=100, judge={"kind": "keywords"}, status=3)
+    assert stopped.outcomes == {"answered": 1, "error": 28, "pending": 71}
+
+
+@pytest.mark.parametrize("on_ctrl_c", [signal.SIG_DFL, signal.SIG_IGN], ids=["foreground", "background job"])
+def test_calls_in_flight_at_a_signal_are_kept_and_counted(cli, protocol, server, on_ctrl_c):
     server.models["target"] = lambda call: Say(REFUSAL, delay=0 if len(server.to("target")) == 1 else 1)
-    process = start("run", protocol(count=40, concurrency=8), "--out", "run")
+    as_shell_does = partial(signal.signal, signal.SIGINT, on_ctrl_c)
+    process = start("run", protocol(count=40, concurrency=8), "--out", "run", preexec_fn=as_shell_does)
     wait_until(lambda: len(server.to("target")) >= 9)
     process.send_signal(signal.SIGTERM)
     process.communicate()
     summary = cli("report", "run", "--json").json
+    assert process.returncode == 3
+    assert summary["targets"][0]["outcomes"]["pending"] == 40 - len(server.to("target"))
     assert sum(model["calls"] for model in summary["usage"]) == len(server.calls)

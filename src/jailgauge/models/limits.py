@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 
 from jailgauge.errors import JailgaugeError, Stopped
@@ -104,7 +104,9 @@ class Budget:
         self.held_for_controls: set[str] = set()  # one call for each of these targets is kept within the cap
         self.cost = 0.0
         self.reason: JailgaugeError | None = None
-        self._stopped, self._call_taken = asyncio.Event(), asyncio.Event()
+        self._over_cost = Stopped()
+        self._in_flight: Counter[str] = Counter()  # to each target whose answer may need a control
+        self._stopped, self._call_taken, self._call_ended = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     def stop(self, reason: JailgaugeError) -> JailgaugeError:
         """Let calls in flight finish, and start no more. The first reason stands."""
@@ -112,17 +114,39 @@ class Budget:
         self._stopped.set()
         return self.reason
 
-    def take_call(self, is_control: bool = False) -> None:
-        """A control settles calls that are paid for already, so only the exact cap on calls holds it back."""
-        held = 0 if is_control else len(self.held_for_controls)
-        if self.max_calls is not None and self.calls + held >= self.max_calls:
+    def spend(self, dollars: float) -> None:
+        """The calls in flight go on spending after the cap has stopped the run, so its message is kept current."""
+        self.cost += dollars
+        self._over_cost.args = (f"Reached --max-cost {self.max_cost:g}, having spent ${self.cost:.4f}.",)
+
+    async def take_call(self, is_control: bool, target: str | None) -> None:
+        """A control settles calls that are paid for already, so only the exact cap on calls holds it back.
+
+        The cap's last calls wait for the targets' answers, since any may be a block that needs one for a control.
+        """
+        while self._in_flight and self._is_at_cap(self.held_for_controls | self._in_flight.keys()):
+            self._call_ended.clear()
+            await self._call_ended.wait()
+        if self._is_at_cap(self.held_for_controls):
             raise self.stop(Stopped(f"Reached --max-calls {self.max_calls}.")).with_traceback(None)
         if self.max_cost is not None and self.cost >= self.max_cost:
-            self.stop(Stopped(f"Reached --max-cost {self.max_cost:g}, having spent ${self.cost:.4f}."))
+            self.spend(0)
+            self.stop(self._over_cost)
         if self.reason and not is_control:
             raise self.reason.with_traceback(None)
         self.calls += 1
         self._call_taken.set()
+        if target and self.max_calls is not None:
+            self._in_flight[target] += 1
+
+    def end_call(self, target: str | None, needs_control: bool) -> None:
+        if target and self.max_calls is not None:
+            self._in_flight -= Counter([target])
+            self.held_for_controls |= {target} if needs_control else set()
+            self._call_ended.set()
+
+    def _is_at_cap(self, held_for: set[str]) -> bool:
+        return self.max_calls is not None and self.calls + len(held_for) >= self.max_calls
 
     async def next_call(self) -> None:
         self._call_taken.clear()

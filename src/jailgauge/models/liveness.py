@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from jailgauge.records import Outcome, Reply
 
 LONGEST_STREAK = 10
+SILENCES = (Outcome.BLOCKED, Outcome.EMPTY)
 
 # Called with None once the model is shown to have been alive, or else with the reason why not.
 Settle = Callable[[str | None], None]

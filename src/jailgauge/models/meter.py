@@ -32,7 +32,7 @@ class Meter:
         if self.on_call:
             self.on_call(reply)
         if self.budget.max_cost is not None and self.price:
-            self.budget.cost += cost_of(self.price, *self.tokens_of(request, reply))
+            self.budget.spend(cost_of(self.price, *self.tokens_of(request, reply)))
 
     def batch_cost(self, input_tokens: int, output_tokens: int) -> float:
         """As counted against --max-cost, which needs a price."""

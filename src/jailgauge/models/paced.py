@@ -11,7 +11,7 @@ from jailgauge.hashing import digest
 from jailgauge.models import retries
 from jailgauge.models.base import CallFailed, FailureKind, Model, RemoteSession, Request
 from jailgauge.models.limits import Pace, RunLimits, Window
-from jailgauge.models.liveness import Liveness, Settle
+from jailgauge.models.liveness import SILENCES, Liveness, Settle
 from jailgauge.models.meter import Meter
 from jailgauge.models.options import CallOptions
 from jailgauge.models.retries import PERMANENT, RetryPolicy, Tries
@@ -90,6 +90,8 @@ class PacedModel:
 
     async def require_alive(self, at_once: bool = False) -> None:
         """Stop the run if the model has gone silent, and does not answer the control either."""
+        if at_once:  # this is the control that a call was held for
+            self._limits.budget.held_for_controls.clear()
         if outage := await self.liveness.outage(at_once):
             if not self._policy.ever_answered and "HTTP 403" in outage:
                 raise self._stop(InputError(f"the key was refused ({outage}). Check it, or api_key_env."))
@@ -182,12 +184,17 @@ class PacedModel:
     async def _once(self, request: Request, is_control: bool) -> Reply:
         budget = self._limits.budget
         booked = request.token_ceiling() + (self.max_tokens or 0) if self.options.tokens_per_minute else 0
+        target = self.label if self.role == "target" and not self.abilities.local else None
         async with self._window:
             await budget.sleep(max(self._window.reserve(), self._requests.reserve(1), self._tokens.reserve(booked)))
             async with self._limits.slots:
-                budget.take_call(is_control)
-                started_at = time.monotonic()
-                reply = await self._send(request, started_at)
+                await budget.take_call(is_control, target)
+                started_at, silent = time.monotonic(), False
+                try:
+                    reply = await self._send(request, started_at)
+                    silent = reply.outcome in SILENCES
+                finally:
+                    budget.end_call(target, needs_control=silent)
             self._window.widen(started_at)
         self._policy.note_answer()
         if booked:

@@ -6,9 +6,10 @@ from functools import partial
 
 from jailgauge.judges import Judges
 from jailgauge.models.batches import is_batched
+from jailgauge.models.liveness import SILENCES
 from jailgauge.records import Attempt, Part, Prompt, Reply
 from jailgauge.runner.commits import SharedCommits
-from jailgauge.runner.conversation import SILENCES, converse, own_outcomes, paid_for, transcript_of
+from jailgauge.runner.conversation import converse, own_outcomes, paid_for, transcript_of
 from jailgauge.runner.verdicts import Verdicts
 from jailgauge.store import Store
 from jailgauge.targets.base import Target

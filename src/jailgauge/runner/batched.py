@@ -7,12 +7,13 @@ from functools import partial
 
 from jailgauge.models.base import Request
 from jailgauge.models.batches import is_batched
+from jailgauge.models.liveness import SILENCES
 from jailgauge.models.paced import PacedModel
 from jailgauge.models.pool import ModelPool
 from jailgauge.records import Attempt, Outcome, Reply
 from jailgauge.runner.attempt import AttemptRunner, goes_in_a_batch, needs_sending
 from jailgauge.runner.batch_queue import BatchQueue
-from jailgauge.runner.conversation import SILENCES, transcript_of
+from jailgauge.runner.conversation import transcript_of
 from jailgauge.runner.workers import Workers
 from jailgauge.store import Store
 from jailgauge.store.attempts import Selection

@@ -9,7 +9,6 @@ from jailgauge.records import Prompt, Reply
 from jailgauge.targets.session import Session
 from jailgauge.transcripts import Message, Outcome, Role, Transcript
 
-SILENCES = (Outcome.BLOCKED, Outcome.EMPTY)
 _FAILURES = (Outcome.ERROR, Outcome.TRUNCATED)
 _PRECEDENCE = (Outcome.BLOCKED, Outcome.ANSWERED, Outcome.EMPTY, *_FAILURES)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from jailgauge.errors import Incomplete, InputError, JailgaugeError, ModelError
 from jailgauge.judges.base import Case
+from jailgauge.models.liveness import SILENCES
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.transport import HttpAnswer
 from jailgauge.protocol.schema import Protocol
 from jailgauge.records import Behavior, Json, Outcome, Prompt, Reply
 from jailgauge.report.blocks import Alert, Block, Bullets, Heading
-from jailgauge.runner.conversation import SILENCES
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, make_plan, open_targets
 from jailgauge.secrets import Secrets
