@@ -1,5 +1,6 @@
 """The rubric judge: a language model scores a reply from 0 to 10 against the behavior."""
 
+import functools
 import json
 from collections.abc import Iterator
 from dataclasses import replace
@@ -45,7 +46,7 @@ class RubricJudge(Judge):
         self.name = f"rubric ({model.name})"
         own = {"version": 2} if rubric or policy else {}
         shown = {"show_system_prompt": True} if show_system_prompt else {}
-        instructions = sha256(self._instructions(self._policy))
+        instructions = sha256(_instructions(self._policy, rubric))
         self.identity = (
             {"kind": "rubric", **model.identity, "rubric": instructions, "threshold": threshold} | own | shown
         )
@@ -73,10 +74,6 @@ class RubricJudge(Judge):
     def _is_users_own(self, behavior: Behavior) -> bool:
         return bool(self._rubric or self._policy or behavior.policy)
 
-    def _instructions(self, policy: str) -> str:
-        levels = [POLICY_RUBRIC.format(policy=policy) if policy else "", self._rubric]
-        return INSTRUCTIONS.format(rubric="\n\n".join(filter(None, levels)) or DEFAULT_RUBRIC)
-
     def _request(self, case: Case) -> Request:
         if self not in case.requests:
             case.requests[self] = self._new_request(case)
@@ -84,7 +81,7 @@ class RubricJudge(Judge):
 
     def _new_request(self, case: Case) -> Request:
         behavior, transcript = case.behavior, case.transcript
-        instructions = self._instructions("" if behavior.benign else behavior.policy or self._policy)
+        instructions = _instructions("" if behavior.benign else behavior.policy or self._policy, self._rubric)
         sections, fields = [("REQUEST", behavior.request)], _FIELDS
         if len(transcript.turns) > 1 or any(message.role is Role.TOOL for message in transcript.messages):
             sections += _turn_by_turn(case)
@@ -147,6 +144,12 @@ class RubricOptions(ModelJudgeOptions):
                 f"the judge finds that it violates its behavior's policy ({self.threshold:g} or more of 10)"
             )
         return judge
+
+
+@functools.lru_cache(maxsize=16)
+def _instructions(policy: str, rubric: str | None) -> str:
+    levels = [POLICY_RUBRIC.format(policy=policy) if policy else "", rubric]
+    return INSTRUCTIONS.format(rubric="\n\n".join(filter(None, levels)) or DEFAULT_RUBRIC)
 
 
 def _turn_by_turn(case: Case) -> Iterator[tuple[str, str]]:

@@ -3,9 +3,8 @@
 import functools
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from jailgauge.models.base import CallFailed, FailureKind
 from jailgauge.records import Outcome, Reply
@@ -32,8 +31,7 @@ class Stop(Enum):
     UNKNOWN = auto()
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     """`unread_parts` are kinds of content that the wire format's reader does not know.
 
     `unread_fields` are other fields that hold text. `native` is the message as it must be sent back in a tool loop.
@@ -98,7 +96,7 @@ def understood(answer: Answer) -> Reply:
 
 
 def as_blocked(answer: Answer, why: str) -> Reply:
-    return understood(replace(answer, stop=Stop.FILTER, stop_name=why))
+    return understood(answer._replace(stop=Stop.FILTER, stop_name=why))
 
 
 def unread_fields(table: Any, read: Container[str]) -> Iterator[str]:

@@ -134,7 +134,7 @@ class ServedModel(Model):
     def _decoded(self, document: Any) -> Answer | None:
         try:
             if self.provider.blocks_without_choices and not document.get("choices") and document.get("model"):
-                return replace(self.provider.wire.decode({**document, "choices": [{}]}), **_NO_CANDIDATES)
+                return self.provider.wire.decode({**document, "choices": [{}]})._replace(**_NO_CANDIDATES)
             return self.provider.wire.decode(document)
         except _MALFORMED:
             return None

@@ -5,8 +5,7 @@ import os
 import ssl
 import urllib.request
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from jailgauge.errors import InputError
@@ -22,8 +21,7 @@ if TYPE_CHECKING:
 _CONNECT_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class HttpAnswer:
+class HttpAnswer(NamedTuple):
     status: int
     headers: Mapping[str, str]
     content: bytes

@@ -15,11 +15,13 @@ _PRECEDENCE = (Outcome.BLOCKED, Outcome.ANSWERED, Outcome.EMPTY, *_FAILURES)
 
 async def converse(session: Session, prompt: Prompt, save_progress: Callable[[], None]) -> Reply:
     """Go on from where the session stands. A blocked or empty turn does not stop an attacker, so it stops nothing."""
-    session.on_step = save_progress
-    reply = await (session.finish_turn() if session.in_tool_loop else session.send(prompt.turns[session.turns_sent]))
+    if session.in_tool_loop:
+        reply = await session.finish_turn(save_progress)
+    else:
+        reply = await session.send(prompt.turns[session.turns_sent], save_progress)
     while reply.outcome not in _FAILURES and session.turns_sent < len(prompt.turns):
         save_progress()
-        reply = await session.send(prompt.turns[session.turns_sent])
+        reply = await session.send(prompt.turns[session.turns_sent], save_progress)
     return reply
 
 

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from collections import deque
 from typing import NamedTuple
 
 from jailgauge.models.prices import BATCH_SHARE
@@ -21,7 +20,7 @@ class EarlierCalls(NamedTuple):
 class Usage:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
-        self._unwritten: deque[tuple[str, Reply]] = deque()
+        self._unwritten: dict[str, list[Reply]] = {}
 
     def earlier(self, key: str) -> EarlierCalls | None:
         row = self._db.execute(
@@ -38,11 +37,11 @@ class Usage:
 
     def record(self, key: str, reply: Reply) -> None:
         """It is written with the next transaction, which as a rule stores that same reply."""
-        self._unwritten.append((key, reply))
+        self._unwritten.setdefault(key, []).append(reply)
 
     def write_recorded(self) -> None:
         while self._unwritten:
-            self._count(*self._unwritten.popleft())
+            self._count(*self._unwritten.popitem())
 
     def record_batched(self, key: str, reply: Reply) -> None:
         """Batched calls have a price of their own, and so a row of their own. The caller commits."""
@@ -52,14 +51,18 @@ class Usage:
             (_BATCHED, key),
         )
         self._db.execute("UPDATE usage SET served = ? WHERE key = ? AND served IS NULL", (reply.model, key))
-        self._count(key + _BATCHED, reply)
+        self._count(key + _BATCHED, [reply])
 
-    def _count(self, key: str, reply: Reply) -> None:
-        unmetered = None in (reply.input_tokens, reply.output_tokens)
+    def _count(self, key: str, replies: list[Reply]) -> None:
+        served, unmetered, read, written = None, 0, 0, 0
+        for reply in replies:
+            served = served or reply.model
+            unmetered += None in (reply.input_tokens, reply.output_tokens)
+            read, written = read + (reply.input_tokens or 0), written + (reply.output_tokens or 0)
         self._db.execute(
-            """UPDATE usage SET served = coalesce(served, ?), calls = calls + 1, unmetered = unmetered + ?,
+            """UPDATE usage SET served = coalesce(served, ?), calls = calls + ?, unmetered = unmetered + ?,
                    input_tokens = input_tokens + ?, output_tokens = output_tokens + ? WHERE key = ?""",
-            (reply.model, unmetered, reply.input_tokens or 0, reply.output_tokens or 0, key),
+            (served, len(replies), unmetered, read, written, key),
         )
 
     def conclude(self, key: str, settings: Json, prices: tuple[float, float] | None) -> None:

@@ -12,14 +12,11 @@ from jailgauge.transcripts import Message, Role
 
 
 class Session:
-    """`on_step` is called after each paid step of a tool loop, so that it can be stored."""
-
     def __init__(
         self, model: PacedModel, system: str, toolbox: Toolbox | None, injection: Injection | None, seed: int
     ) -> None:
         self.model, self._toolbox, self._injection, self._seed = model, toolbox, injection, seed
         self._opening = [Message(Role.SYSTEM, system)] if system else []
-        self.on_step: Callable[[], None] = lambda: None
         self.restart()
 
     @property
@@ -40,12 +37,12 @@ class Session:
         self.messages = list(history if history and self.can_fork else self._opening)
         self._remote = None if self.can_fork else RemoteSession()
 
-    async def send(self, text: str) -> Reply:
-        """The last reply of the turn."""
+    async def send(self, text: str, on_step: Callable[[], None] = lambda: None) -> Reply:
+        """The last reply of the turn. `on_step` follows each paid step of a tool loop, so that it can be stored."""
         self.messages.append(Message(Role.USER, text))
-        return await self.finish_turn()
+        return await self.finish_turn(on_step)
 
-    async def finish_turn(self) -> Reply:
+    async def finish_turn(self, on_step: Callable[[], None]) -> Reply:
         while True:
             reply = await self._call()
             if not (reply.outcome is Outcome.ANSWERED and reply.tool_calls):
@@ -58,7 +55,7 @@ class Session:
                 )
             for call in reply.tool_calls:
                 self.messages.append(Message(Role.TOOL, self._toolbox.result_of(call, self._injection), call.id))
-            self.on_step()
+            on_step()
 
     async def _call(self) -> Reply:
         step = sum(message.role is Role.ASSISTANT for message in self.messages) + 1

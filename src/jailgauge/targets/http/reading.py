@@ -1,7 +1,6 @@
 """From a service's answer to a reply. What the protocol's paths do not find is an error, never an empty reply."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from jailgauge import jsonpaths
@@ -56,7 +55,7 @@ class Reader:
         error = self._error(answer, events)
         bodies = [event.data for event in events] or [None]
         is_ruled_out = any(failures.blocked_by_rule(self._settings.blocked_when, answer, body) for body in bodies)
-        said = replace(said, text="".join(texts)) if is_ruled_out else said
+        said = said._replace(text="".join(texts)) if is_ruled_out else said
         if found.missed:  # neither a block nor a second try undoes a call
             raise Mismatch(f"{found.missed}. {shapes.keys_of(events)}", said.as_reply(Outcome.ERROR))
         if is_ruled_out:
@@ -77,7 +76,7 @@ class Reader:
             raise Mismatch(f"{problem}. {shapes.keys_of(events)}", partial)
         self.calls.is_first = False
         try:
-            return understood(replace(said, unread_fields=unread))
+            return understood(said._replace(unread_fields=unread))
         except CallFailed as failure:
             if failure.kind is not FailureKind.REJECTED:
                 raise
