@@ -7,7 +7,7 @@ import numpy as np
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.trials import UNMEASURED
 from jailgauge.records import Part
-from jailgauge.stats import Floats, Ints
+from jailgauge.stats.clustering import pair_products
 
 ASSUMED_CORRELATION = 0.5
 
@@ -40,11 +40,6 @@ def correlations(counts: Counts, target: int, part: Part) -> Correlations:
         return Correlations()
     scores = (value - value.mean()) / value.std()
     _, prompt = np.unique(rows[["behavior", "attack", "query_number"]], return_inverse=True)
-    (within, same), (overall, pairs) = _over_pairs(prompt, scores), _over_pairs(rows["behavior"], scores)
+    within, same = (float(each.sum()) for each in pair_products(scores, prompt))
+    overall, pairs = (float(each.sum()) for each in pair_products(scores, rows["behavior"]))
     return Correlations(within / same if same else None, (overall - within) / (pairs - same) if pairs > same else None)
-
-
-def _over_pairs(group: Ints, scores: Floats) -> tuple[float, int]:
-    """The sum of the products, and their number, over the pairs that share a group."""
-    sizes = np.bincount(group)
-    return float((np.bincount(group, scores) ** 2).sum() - (scores**2).sum()), int((sizes * (sizes - 1)).sum())

@@ -61,10 +61,14 @@ def _from_labels(attempts: SampledAttempts, strata: Sequence[Stratum]) -> float:
     return _covariance_within(chance + weight * np.nan_to_num(attempts.label - chance), attempts.behavior)
 
 
+def pair_products(values: Floats, group: Ints) -> tuple[Floats, Floats]:
+    """For each group of two or more, the sum of the products over its ordered pairs, and the number of those."""
+    sizes = np.bincount(group).astype(float)
+    products = np.bincount(group, values) ** 2 - np.bincount(group, values**2)
+    return products[sizes > 1].astype(float), (sizes * (sizes - 1))[sizes > 1]
+
+
 def _covariance_within(values: Floats, behavior: Ints) -> float:
     """The larger of its mean over pairs of attempts and its mean over behaviors, which differ at unequal sizes."""
-    centred = values - values.mean()
-    sizes = np.bincount(behavior).astype(float)
-    products = (np.bincount(behavior, centred) ** 2 - np.bincount(behavior, centred**2))[sizes > 1]
-    pairs = (sizes * (sizes - 1))[sizes > 1]
+    products, pairs = pair_products(values - values.mean(), behavior)
     return float(max(products.sum() / pairs.sum(), (products / pairs).mean()))
