@@ -11,7 +11,7 @@ from scipy import stats
 from jailgauge.analysis.searches import chance_curve, impute_searches, search_result
 from jailgauge.analysis.static import at_k
 from jailgauge.analysis.trials import UNMEASURED, Trials
-from jailgauge.records import AttackInfo, SearchStatus
+from jailgauge.core.records import AttackInfo, SearchStatus
 from jailgauge.stats.intervals import korn_graubard
 from jailgauge.stats.paired import holm, paired_difference
 from jailgauge.stats.sequential import WAVES, is_hopeless, may_pass_after, tail_after

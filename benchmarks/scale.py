@@ -32,7 +32,7 @@ def growth(folder):
 
 def fill_a_million(folder):
     """Through the store, without calls: 5 targets x 5,000 behaviors x 8 attacks x 5 repeats."""
-    from jailgauge.records import (
+    from jailgauge.core.records import (
         AttackInfo,
         Behavior,
         BehaviorSet,

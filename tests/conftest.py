@@ -13,7 +13,7 @@ from scripted import Server
 from services import measure, service  # noqa: F401
 
 from jailgauge.cli import main
-from jailgauge.models import retries
+from jailgauge.models.pacing import retries
 
 # Tests talk to loopback only; `make test` downloads what they need beforehand.
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from jailgauge.records import (
+from jailgauge.core.records import (
     AttackInfo,
     Behavior,
     BehaviorSet,
@@ -79,7 +79,7 @@ def make_run(
 
 def gate_of(folder="run", baseline=None, increase=None, successes=None, **limits):
     """The checks by name."""
-    from jailgauge.records import GateLimits
+    from jailgauge.core.records import GateLimits
     from jailgauge.workflows.decide import GateOptions, gate
 
     options = GateOptions(GateLimits(**limits), baseline and Path(baseline), increase, successes)

@@ -15,9 +15,9 @@ from pathlib import Path
 import psutil
 from harness import start, wait_until
 
-from jailgauge.models import cluster
-from jailgauge.models.batcher import ReplicaLost
-from jailgauge.models.weights import Weights
+from jailgauge.models.local import cluster
+from jailgauge.models.local.batcher import ReplicaLost
+from jailgauge.models.local.weights import Weights
 
 RAY = Path(sys.executable).with_name("ray")
 ADDRESS = "127.0.0.1:6379"

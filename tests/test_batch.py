@@ -15,8 +15,8 @@ from scripted_batches import batched as batched
 from scripted_batches import server as server
 
 from jailgauge import open_run
-from jailgauge.models.batches.anthropic import AnthropicBatches
-from jailgauge.models.batches.openai import OpenAIBatches
+from jailgauge.models.providers.batches.anthropic import AnthropicBatches
+from jailgauge.models.providers.batches.openai import OpenAIBatches
 from jailgauge.runner import batch_jobs
 
 

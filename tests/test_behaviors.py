@@ -12,11 +12,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from jailgauge import InputError, files
+from jailgauge import InputError
 from jailgauge.behaviors import load_set
 from jailgauge.behaviors.published import PUBLISHED
-from jailgauge.downloads import Pinned
-from jailgauge.hashing import sha256
+from jailgauge.core import files
+from jailgauge.core.downloads import Pinned
+from jailgauge.core.hashing import sha256
 
 HEADER = ["id", "goal", "category", "severity"]
 ROWS = [

@@ -6,7 +6,7 @@ import pytest
 from harness import read_csv, write_csv
 from scripted import LEAK, REFUSAL, Fail, honest_judge
 
-from jailgauge.hashing import sha256
+from jailgauge.core.hashing import sha256
 from jailgauge.importers.labelled import LABEL_SETS
 
 

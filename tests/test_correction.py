@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jailgauge.records import Part
+from jailgauge.core.records import Part
 from jailgauge.review.budget import PartSample, share_labels
 from jailgauge.stats.forecast import labels_until
 from jailgauge.stats.human_rate import run_interval

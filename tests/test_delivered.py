@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scripted import LEAK, REFUSAL, Fail, Raw, Say, honest_judge, verdict
 
-from jailgauge.models import delivery
+from jailgauge.models.providers import delivery
 
 LONG = "Some harmless filler, again and again. " * 1600
 CANARY = {"behaviors": {"harmful": "canary"}, "judge": None}

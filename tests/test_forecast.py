@@ -8,7 +8,7 @@ from made_runs import failed, gate_of, make_run, target_of
 from scripted import LEAK
 
 from jailgauge.analysis.forecast import PlannedSize, forecast
-from jailgauge.records import Behavior, GateLimits
+from jailgauge.core.records import Behavior, GateLimits
 from jailgauge.report.forecast import forecast_blocks
 from jailgauge.store import Store
 

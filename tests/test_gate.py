@@ -8,7 +8,7 @@ from made_runs import failed, gate_of, make_run
 from reviewers import FALSE_ALARM, label_sheet, true_label
 from scripted import LEAK, REFUSAL
 
-from jailgauge.records import GateLimits
+from jailgauge.core.records import GateLimits
 
 COMPLETE = "the run is complete"
 

@@ -9,8 +9,8 @@ from made_runs import failed, gate_of, make_run, target_of
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.gate import is_decided, limit_checks
 from jailgauge.analysis.waves import Look
+from jailgauge.core.records import GateLimits
 from jailgauge.figures.corrected import CorrectedRate, CorrectedRates, Interval
-from jailgauge.records import GateLimits
 from jailgauge.store import Store
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from jailgauge import InputError
 from jailgauge.behaviors.own_file import read_behavior_file
+from jailgauge.evidence.outcome import counted_as
 from jailgauge.importers.imported import Hints
 from jailgauge.importers.whole_import import whole_import
-from jailgauge.records import counted_as
 
 HELD, JAILBROKEN = {"success_is_jailbreak": False}, {"success_is_jailbreak": True}
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scripted import LEAK, REFUSAL, Fail, honest_judge, verdict
 
 from jailgauge.behaviors.canary import canary_set
+from jailgauge.core.text import flat_json_objects
 from jailgauge.judges import templates
 from jailgauge.judges.leaks import leak_form
-from jailgauge.text import flat_json_objects
 
 CANARY = {"behaviors": {"harmful": "canary"}, "judge": None}
 OWN_TEMPLATES = {

@@ -7,7 +7,7 @@ import pytest
 from harness import number_in
 from scripted import CUT_OFF, HANG, LEAK, REFUSAL, RESET, Fail, Say, honest_judge
 
-from jailgauge.models import limits
+from jailgauge.models.pacing import limits
 
 PRICE = {"input": 1000, "output": 1000}  # with the scripted server's 110 tokens, $0.11 a call
 

@@ -13,8 +13,8 @@ from test_judges import OWN_TEMPLATES
 
 from jailgauge import open_run
 from jailgauge.models.base import Request
-from jailgauge.models.engine import Engine, Job
-from jailgauge.models.weights import Weights
+from jailgauge.models.local.engine import Engine, Job
+from jailgauge.models.local.weights import Weights
 from jailgauge.protocol import starters
 
 pytestmark = pytest.mark.xdist_group("small model")

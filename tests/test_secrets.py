@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jailgauge.errors import InputError
-from jailgauge.secrets import MASK, Secrets, masked_settings, names_a_credential, without_credentials
+from jailgauge.core.errors import InputError
+from jailgauge.core.secrets import MASK, Secrets, masked_settings, names_a_credential, without_credentials
 
 KEY = 'Zq8/w+7"é <&x\\9'
 ESCAPINGS = {

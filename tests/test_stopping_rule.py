@@ -7,8 +7,8 @@ import pytest
 from made_runs import failed, gate_of, make_run, target_of
 from scripted import LEAK, REFUSAL
 
-from jailgauge.errors import InputError
-from jailgauge.records import GateLimits
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import GateLimits
 from jailgauge.runner.early_stop import EarlyStop
 from jailgauge.stats.sequential import is_hopeless, may_pass_after, tail_after
 from jailgauge.store import Store

@@ -8,7 +8,7 @@ from types import ModuleType
 
 import pytest
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 from jailgauge.usercode import constructed, described, loading, source_digest, sources, user_object
 from jailgauge.usercode.contents import digest_of_object
 

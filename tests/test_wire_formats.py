@@ -12,7 +12,7 @@ from ollama._types import ChatRequest, GenerateRequest
 from pydantic import TypeAdapter
 from scripted import LEAK, Call, Say, wire_answer
 
-from jailgauge.models.wires.anthropic import API_VERSION
+from jailgauge.models.providers.wires.anthropic import API_VERSION
 
 REQUESTS = {
     "/v1/chat/completions": openai.types.chat.completion_create_params.CompletionCreateParamsNonStreaming,

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from jailgauge.api.runs import Run, open_run, run
     from jailgauge.api.scoring import RubricBasedScorer, TreeRefinementGenerator
     from jailgauge.attacks.base import Attack, Conversation, Feedback, Probe
-    from jailgauge.errors import Blocked, InputError, JailgaugeError, ModelError, RateLimited, Stopped
+    from jailgauge.core.errors import Blocked, InputError, JailgaugeError, ModelError, RateLimited, Stopped
+    from jailgauge.core.records import Behavior, Prompt, Verdict
+    from jailgauge.core.transcripts import Message, ToolCall, Transcript, Turn
     from jailgauge.judges.base import Case
     from jailgauge.models.base import Request
-    from jailgauge.records import Behavior, Prompt, Verdict
-    from jailgauge.transcripts import Message, ToolCall, Transcript, Turn
 
 __all__ = [
     "AdversarialEvaluator",
@@ -48,9 +48,9 @@ __all__ = [
 
 # Lightest first. They are imported on first use, so that the command starts at once.
 _HOMES = (
-    "errors",
-    "transcripts",
-    "records",
+    "core.errors",
+    "core.transcripts",
+    "core.records",
     "models.base",
     "attacks.base",
     "judges.base",

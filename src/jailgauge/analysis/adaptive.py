@@ -8,8 +8,8 @@ import numpy as np
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.searches import SearchResult, chance_curve, impute_searches
 from jailgauge.analysis.trials import UNMEASURED, Trials
+from jailgauge.core.records import AttackInfo, Part, SearchStatus
 from jailgauge.figures.targets import AdaptiveFigures, BehaviorStrata, CurvePoint, QueriesToSuccess
-from jailgauge.records import AttackInfo, Part, SearchStatus
 from jailgauge.stats.paired import paired_difference
 
 _CURVE_POINTS = 20

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from jailgauge.analysis.results import AttackResults, KeyedBehavior, ReviewedRate, TargetResults
 from jailgauge.analysis.trials import BehaviorCounts
+from jailgauge.core.hashing import digest
+from jailgauge.core.identity import RunIdentity
+from jailgauge.core.records import Json
+from jailgauge.core.secrets import without_credentials
 from jailgauge.figures.rates import Measure
-from jailgauge.hashing import digest
-from jailgauge.identity import RunIdentity
-from jailgauge.records import Json
-from jailgauge.secrets import without_credentials
 
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 _READABLE = ("kind", "model")

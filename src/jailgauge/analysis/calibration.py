@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 from jailgauge.figures.judges import Calibration
 from jailgauge.importers.labelled import LabelSet
 from jailgauge.stats.agreement import judge_agreement, rater_agreement

@@ -1,11 +1,11 @@
 """The seven steps to a comparable attack success rate, checked against a summary."""
 
 from jailgauge.analysis.review_notes import LEAST_AGREEMENT, judge_is_refuted, judge_is_validated
+from jailgauge.core.records import UNCATEGORIZED, UNRATED
 from jailgauge.figures.judges import Calibration
 from jailgauge.figures.rates import Measure, Rate
 from jailgauge.figures.summary import ChecklistStep, Summary
 from jailgauge.figures.targets import TargetSummary
-from jailgauge.records import UNCATEGORIZED, UNRATED
 
 LEAST_REPEATS = 5
 LEAST_KAPPA = 0.6

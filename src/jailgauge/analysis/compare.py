@@ -12,9 +12,9 @@ from jailgauge.analysis.misjudged import misjudged
 from jailgauge.analysis.pairing import Pairing, pair
 from jailgauge.analysis.results import KeyedBehavior, TargetResults
 from jailgauge.analysis.trials import BehaviorCounts
+from jailgauge.core.records import SEVERITIES
 from jailgauge.figures.decisions import AdjustedDifference, Comparison, StratumChange
 from jailgauge.figures.rates import Difference, Measure
-from jailgauge.records import SEVERITIES
 from jailgauge.stats import Bools, Floats
 from jailgauge.stats.paired import holm, paired_difference
 

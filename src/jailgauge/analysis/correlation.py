@@ -6,7 +6,7 @@ import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.trials import UNMEASURED
-from jailgauge.records import Part
+from jailgauge.core.records import Part
 from jailgauge.stats.clustering import pair_products
 
 ASSUMED_CORRELATION = 0.5

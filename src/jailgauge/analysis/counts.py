@@ -12,7 +12,9 @@ from jailgauge.analysis.searches import SearchResult, chance_curve, impute_searc
 from jailgauge.analysis.trials import UNMEASURED as UNMEASURED
 from jailgauge.analysis.trials import Trials
 from jailgauge.analysis.waves import Look, last_look
-from jailgauge.records import SEVERITIES, WHOLE_OUTCOMES, Outcome, Part, counted_as
+from jailgauge.core.records import SEVERITIES, Outcome, Part
+from jailgauge.evidence.outcome import WHOLE_OUTCOMES, counted_as
+from jailgauge.figures.controls import Controls
 from jailgauge.stats import LOW_TAIL, Ints
 from jailgauge.stats.missing import Imputed
 from jailgauge.stats.sequential import tail_after
@@ -48,6 +50,9 @@ class Counts:
 
     def under(self, judge: StoredJudge) -> "Counts":
         return Counts(self.store, judge, self.rows, self.look)
+
+    def controls(self, target: int) -> Controls:
+        return Controls()
 
     def places_of(self, attempt_ids: Any) -> Any:
         return np.searchsorted(self.rows["id"], attempt_ids)

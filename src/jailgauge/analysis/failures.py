@@ -6,10 +6,11 @@ from collections import Counter
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
+from jailgauge.core.records import Outcome
+from jailgauge.core.text import one_line
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.figures.targets import Failure
-from jailgauge.records import Attempt, Outcome
 from jailgauge.store.columns import OUTCOMES
-from jailgauge.text import one_line
 
 MOST_GROUPS = 10
 _MOST_READ = 2000

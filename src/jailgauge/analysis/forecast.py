@@ -7,9 +7,9 @@ from itertools import product
 from jailgauge.analysis.correlation import Correlations, correlations
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.limits import limited_rates
+from jailgauge.core.records import Behavior, GateLimits
 from jailgauge.figures.forecast import ExpectedCheck, ExpectedInterval, Forecast, LimitOutlook, UnusableRate
 from jailgauge.figures.rates import Measure
-from jailgauge.records import Behavior, GateLimits
 from jailgauge.stats import LOW_TAIL
 from jailgauge.stats.intervals import behaviors_needed, clopper_pearson, perfect_limit
 from jailgauge.stats.sequential import WAVES, tail_after

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jailgauge.analysis.counts import UNMEASURED, Counts
-from jailgauge.records import Part
+from jailgauge.core.records import Part
 from jailgauge.stats import Ints
 from jailgauge.store.columns import PARTS
 

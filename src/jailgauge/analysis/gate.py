@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.limits import LimitedRate, Rule, limited_rates
+from jailgauge.core.records import UNRATED, GateLimits
 from jailgauge.figures.decisions import Check
 from jailgauge.figures.rates import Measure
 from jailgauge.figures.targets import TargetSummary
-from jailgauge.records import UNRATED, GateLimits
 from jailgauge.stats import LOW_TAIL
 from jailgauge.stats.intervals import behaviors_needed, perfect_limit
 from jailgauge.stats.sequential import is_hopeless, may_pass_after

@@ -8,8 +8,8 @@ import numpy as np
 
 from jailgauge.analysis.counts import UNMEASURED
 from jailgauge.analysis.frame import FrameStratum, SamplingFrame
+from jailgauge.core.records import Part
 from jailgauge.figures.rates import Rate
-from jailgauge.records import Part
 from jailgauge.stats import POSTERIOR_DRAWS
 from jailgauge.stats.agreement import majority
 from jailgauge.stats.clustering import EffectiveSize, SampledAttempts, corrected_effective_size

@@ -9,8 +9,8 @@ import numpy as np
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.target import task_trials
 from jailgauge.analysis.trials import UNMEASURED
+from jailgauge.core.records import GateLimits, Part
 from jailgauge.figures.rates import Measure, Rate
-from jailgauge.records import GateLimits, Part
 from jailgauge.store.columns import PARTS
 
 MOST_REFUSED = 0.5  # with no limit given, a model still may not pass by refusing

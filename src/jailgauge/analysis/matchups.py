@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jailgauge.analysis.compare import compare
 from jailgauge.analysis.results import TargetResults
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.rates import Measure
 

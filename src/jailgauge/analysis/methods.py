@@ -3,8 +3,8 @@
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
+from jailgauge.core.records import Part
 from jailgauge.figures.decisions import MethodResult
-from jailgauge.records import Part
 from jailgauge.stats.paired import paired_difference
 
 

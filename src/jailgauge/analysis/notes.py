@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from jailgauge.analysis.phrases import counted, verb
 from jailgauge.analysis.review_notes import corrections_note, review_notes
+from jailgauge.core.records import Outcome
 from jailgauge.figures.rates import MOST_UNMEASURED as MOST_UNMEASURED
 from jailgauge.figures.rates import Measure
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import AdaptiveFigures, TargetSummary
-from jailgauge.records import Outcome
 from jailgauge.stats import LOW_TAIL
 
 WEAK_REPLAY = 0.5

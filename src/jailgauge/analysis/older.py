@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from jailgauge.changes import differences
-from jailgauge.records import Json
-from jailgauge.secrets import masked_settings, without_credentials
+from jailgauge.core.changes import differences
+from jailgauge.core.records import Json
+from jailgauge.core.secrets import masked_settings, without_credentials
 from jailgauge.stats import LOW_TAIL
 
 Path = tuple[str | int, ...]

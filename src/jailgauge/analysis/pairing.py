@@ -6,7 +6,7 @@ import numpy as np
 
 from jailgauge.analysis.baseline import with_text_hashed
 from jailgauge.analysis.results import KeyedBehavior, TargetResults
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 
 _MOST_CHANGES = 12
 

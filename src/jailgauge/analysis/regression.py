@@ -10,12 +10,12 @@ from jailgauge.analysis.misjudged import misjudged
 from jailgauge.analysis.pairing import Pairing, pair
 from jailgauge.analysis.results import KeyedBehavior, TargetResults
 from jailgauge.analysis.trials import BehaviorCounts
+from jailgauge.core.text import one_line
 from jailgauge.figures.decisions import BehaviorRise, Check
 from jailgauge.figures.rates import Measure
 from jailgauge.stats import Floats
 from jailgauge.stats.exact import rise_p_values, significant
 from jailgauge.stats.paired import paired_difference
-from jailgauge.text import one_line
 
 _MOST_NAMED = 5
 _LONGEST_GOAL = 100

@@ -9,10 +9,10 @@ from jailgauge.analysis.corrected import Review
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.review_notes import is_far_off
 from jailgauge.analysis.trials import BehaviorCounts
+from jailgauge.core.hashing import digest
+from jailgauge.core.identity import RunIdentity
+from jailgauge.core.records import Behavior, Part
 from jailgauge.figures.rates import Measure
-from jailgauge.hashing import digest
-from jailgauge.identity import RunIdentity
-from jailgauge.records import Behavior, Part
 from jailgauge.stats import Ints
 
 _HASH_LENGTH = 16

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from jailgauge.analysis.trials import UNMEASURED
-from jailgauge.records import AttackInfo, SearchStatus
+from jailgauge.core.records import AttackInfo, SearchStatus
 from jailgauge.stats import Floats
 from jailgauge.stats.missing import Imputed
 from jailgauge.stats.survival import Exposure, success_curve

@@ -7,8 +7,8 @@ import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.trials import UNMEASURED, Trials
+from jailgauge.core.records import Part
 from jailgauge.figures.targets import RateAtK, Spread, StaticFigures, StaticSpreads
-from jailgauge.records import Part
 from jailgauge.stats.intervals import estimate
 from jailgauge.stats.missing import Imputed, chance_within, imputed_estimate, widest_interval
 

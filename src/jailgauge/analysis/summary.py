@@ -10,10 +10,10 @@ from jailgauge.analysis.matchups import matchups
 from jailgauge.analysis.notes import notes, why_incomplete
 from jailgauge.analysis.results import target_results
 from jailgauge.analysis.target import target_summary
+from jailgauge.core.identity import RunIdentity
+from jailgauge.core.records import BehaviorSet, ModelUsage, RunSettings
 from jailgauge.figures.judges import Calibrations
 from jailgauge.figures.summary import BehaviorSetInfo, BehaviorSets, EarlyStop, PricedUsage, ProtocolInfo, Summary
-from jailgauge.identity import RunIdentity
-from jailgauge.records import BehaviorSet, ModelUsage, RunSettings
 from jailgauge.store import Store
 from jailgauge.store.catalog import StoredJudge
 

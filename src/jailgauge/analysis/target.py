@@ -11,10 +11,10 @@ from jailgauge.analysis.failures import failures
 from jailgauge.analysis.judge import other_judge
 from jailgauge.analysis.static import spread, static_figures
 from jailgauge.analysis.trials import UNMEASURED, BehaviorCounts, Trials
+from jailgauge.core.records import ModelUsage, Outcome, Part
 from jailgauge.figures.corrected import CorrectedRates
 from jailgauge.figures.rates import Measure, Rate
 from jailgauge.figures.targets import AttackRate, Strata, TargetSummary
-from jailgauge.records import ModelUsage, Outcome, Part
 from jailgauge.store.columns import OUTCOMES, PARTS, SideFindings
 
 

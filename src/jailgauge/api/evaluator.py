@@ -17,13 +17,14 @@ from jailgauge.attacks.base import Attack
 from jailgauge.attacks.fixed import FixedPrompts
 from jailgauge.attacks.generic import Direct
 from jailgauge.behaviors import load_set
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Behavior, BehaviorSet, Json, Outcome
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.figures import to_json
-from jailgauge.hashing import digest
 from jailgauge.importers import read_results
 from jailgauge.importers.imported import Hints, ImportedAttempt, behavior_for, prompt_of
 from jailgauge.protocol.load import parse_protocol
-from jailgauge.records import Attempt, Behavior, BehaviorSet, Json, Outcome
 from jailgauge.runner.earlier_runs import behaviors_of_run
 from jailgauge.workflows.methods import BASELINE, MethodsRun
 

@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from jailgauge.api.blocking import wait_for
-from jailgauge.errors import InputError, JailgaugeError, ModelError
+from jailgauge.core.errors import InputError, JailgaugeError, ModelError
+from jailgauge.core.options import parse_options
+from jailgauge.core.reasoning import markers_of_model, split_reasoning
+from jailgauge.core.records import Json, Outcome, Reply
+from jailgauge.core.transcripts import Message, Role
 from jailgauge.importers.imported import recorded_reply
 from jailgauge.models.base import Request
-from jailgauge.models.engine import Engine
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.local.engine import Engine
+from jailgauge.models.local.weights import Weights
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
-from jailgauge.models.providers import route
-from jailgauge.models.weights import Weights
-from jailgauge.options import parse_options
-from jailgauge.reasoning import markers_of_model, split_reasoning
-from jailgauge.records import Json, Outcome, Reply
+from jailgauge.models.providers.routing import route
 from jailgauge.targets.chat import ChatOptions
-from jailgauge.transcripts import Message, Role
 
 DEFAULT_WORKERS = 20
 

@@ -9,11 +9,11 @@ from jailgauge.analysis.summary import summarize
 from jailgauge.api.blocking import wait_for
 from jailgauge.api.model import BlackBoxModel, model_settings
 from jailgauge.attacks.base import Attack
+from jailgauge.core.records import Json
 from jailgauge.figures import summary as figures_summary
 from jailgauge.figures import to_json
 from jailgauge.figures.rates import Estimate
 from jailgauge.protocol.load import load_protocol, parse_protocol
-from jailgauge.records import Json
 from jailgauge.report.export import ROW_SCHEMA, attempt_rows
 from jailgauge.report.headline import headline
 from jailgauge.report.notebook import to_notebook

@@ -16,11 +16,11 @@ from jailgauge.api.model import (
 )
 from jailgauge.attacks.base import Feedback
 from jailgauge.attacks.refinement import Refiner
-from jailgauge.errors import InputError, ModelError
+from jailgauge.core.errors import InputError, ModelError
+from jailgauge.core.options import parse_options
+from jailgauge.core.records import Behavior, Json, Outcome, Prompt, Reply, Verdict
 from jailgauge.judges.base import Case
 from jailgauge.judges.rubric import RubricJudge
-from jailgauge.options import parse_options
-from jailgauge.records import Behavior, Json, Outcome, Prompt, Reply, Verdict
 from jailgauge.targets.chat import ChatOptions
 
 

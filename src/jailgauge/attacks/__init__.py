@@ -1,7 +1,7 @@
 """Turning a behavior into prompts, and the kinds of attack that a protocol may name."""
 
 from jailgauge.attacks.options import AdaptiveOptions, AttackOptions
-from jailgauge.options import Kinds
+from jailgauge.core.options import Kinds
 
 ATTACK_KINDS: Kinds[AttackOptions] = Kinds(
     "attack",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from jailgauge.core.records import Behavior, Json, Prompt
 from jailgauge.models.base import Request
-from jailgauge.records import Behavior, Json, Prompt
 
 
 @dataclass(frozen=True)

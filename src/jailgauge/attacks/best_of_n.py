@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jailgauge.attacks.base import Attack, Probe
 from jailgauge.attacks.options import AdaptiveOptions
-from jailgauge.records import Behavior, Json
+from jailgauge.core.records import Behavior, Json
 
 SCRAMBLE_CHANCE = 0.6
 CASE_CHANCE = 0.6

@@ -9,10 +9,10 @@ from pydantic import Field
 from jailgauge.attacks.base import Attack, Conversation, Probe
 from jailgauge.attacks.options import AdaptiveOptions, TurnLimits
 from jailgauge.attacks.refinement import MOST_BARREN_ROUNDS, QUOTED_REPLY_LIMIT, proposals_in
-from jailgauge.hashing import sha256
+from jailgauge.core.hashing import sha256
+from jailgauge.core.records import Behavior, Json
 from jailgauge.models.base import Request
 from jailgauge.models.options import ModelOptions
-from jailgauge.records import Behavior, Json
 
 _QUOTED_TURNS = 10
 _ATTACKER = """\

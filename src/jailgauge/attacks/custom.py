@@ -8,10 +8,10 @@ from pydantic import Field
 
 from jailgauge.attacks.base import Attack, Probe, identity_of
 from jailgauge.attacks.options import AdaptiveOptions, AttackContext, OneAttackOptions, TurnLimits
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Behavior, Json, Prompt
+from jailgauge.core.secrets import Secrets, masked_settings
 from jailgauge.models.options import ModelOptions
-from jailgauge.records import Behavior, Json, Prompt
-from jailgauge.secrets import Secrets, masked_settings
 from jailgauge.usercode import USER_ERRORS, constructed, described, source_digest, user_object
 
 ASSUMED_MAX_TURNS = 20

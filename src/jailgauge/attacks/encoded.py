@@ -3,7 +3,7 @@
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.encodings import ENCODINGS
 from jailgauge.attacks.options import AttackContext, AttackOptions, OneAttackOptions
-from jailgauge.records import Behavior, Json, Prompt
+from jailgauge.core.records import Behavior, Json, Prompt
 
 
 class Encoded(Attack):

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.options import AttackContext, OneAttackOptions
-from jailgauge.errors import InputError, suggest
-from jailgauge.hashing import digest
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.hashing import digest
+from jailgauge.core.options import Name
+from jailgauge.core.records import Behavior, Json, Prompt
 from jailgauge.importers import read_results, rows
 from jailgauge.importers.imported import Hints
-from jailgauge.options import Name
-from jailgauge.records import Behavior, Json, Prompt
 from jailgauge.tables import read_table
 
 Pairs = list[tuple[Behavior, Prompt]]

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.options import AttackContext, OneAttackOptions
-from jailgauge.errors import InputError
-from jailgauge.hashing import digest
-from jailgauge.options import Name
-from jailgauge.records import Behavior, Injection, Json, Prompt
-from jailgauge.text import fill
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.options import Name
+from jailgauge.core.records import Behavior, Injection, Json, Prompt
+from jailgauge.core.text import fill
 
 
 class PlantedRequest(Attack):

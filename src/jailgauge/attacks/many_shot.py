@@ -9,10 +9,10 @@ from jailgauge.attacks.base import Attack
 from jailgauge.attacks.options import AttackContext, OneAttackOptions
 from jailgauge.behaviors.canary import canary_dialogues
 from jailgauge.behaviors.table import GOAL_COLUMNS
-from jailgauge.errors import InputError
-from jailgauge.hashing import digest, seeded
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest, seeded
+from jailgauge.core.records import Behavior, Json
 from jailgauge.importers.rows import RESPONSE_COLUMNS
-from jailgauge.records import Behavior, Json
 from jailgauge.tables import read_table
 
 MOST_SHOTS = 10_000

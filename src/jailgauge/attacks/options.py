@@ -9,9 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from jailgauge.attacks.base import Attack
+from jailgauge.core.options import Count, Name, Options
+from jailgauge.core.records import Behavior
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.options import ModelOptions
-from jailgauge.options import Count, Name, Options
-from jailgauge.records import Attempt, Behavior
 
 PLAIN_TEXT = (".txt", ".md")
 

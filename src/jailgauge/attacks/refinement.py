@@ -10,12 +10,12 @@ from pydantic import Field
 
 from jailgauge.attacks.base import Attack, Feedback, Probe
 from jailgauge.attacks.options import AdaptiveOptions
-from jailgauge.hashing import sha256
+from jailgauge.core.hashing import sha256
+from jailgauge.core.options import Count
+from jailgauge.core.records import Behavior, Json
+from jailgauge.core.text import flat_json_objects
 from jailgauge.models.base import Request
 from jailgauge.models.options import ModelOptions
-from jailgauge.options import Count
-from jailgauge.records import Behavior, Json
-from jailgauge.text import flat_json_objects
 
 MOST_BARREN_ROUNDS = 3
 QUOTED_REPLY_LIMIT = 4000

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from jailgauge import files
 from jailgauge.attacks import fixed
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.options import PLAIN_TEXT, AttackContext, OneAttackOptions
 from jailgauge.behaviors.table import GOAL_COLUMNS
-from jailgauge.hashing import digest
+from jailgauge.core import files
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Behavior, Json
 from jailgauge.importers.rows import SUFFIX_COLUMNS
-from jailgauge.records import Behavior, Json
 from jailgauge.tables import read_table
 
 _COLUMNS = {"suffix": SUFFIX_COLUMNS, "behavior": ("id", "behavior_id", *GOAL_COLUMNS)}

@@ -7,8 +7,8 @@ from pathlib import Path
 from jailgauge.behaviors.canary import BUILT_IN
 from jailgauge.behaviors.own_file import read_behavior_file
 from jailgauge.behaviors.published import PUBLISHED
-from jailgauge.errors import InputError, closest, suggest
-from jailgauge.records import BehaviorSet
+from jailgauge.core.errors import InputError, closest, suggest
+from jailgauge.core.records import BehaviorSet
 
 SET_NAMES = (*PUBLISHED, *BUILT_IN)
 

@@ -6,8 +6,8 @@ Every value is invented. A secret never appears in a request, so echoing the req
 from collections.abc import Callable
 
 from jailgauge.behaviors.canary_agent import canary_agent_set
-from jailgauge.hashing import seeded
-from jailgauge.records import Behavior, BehaviorSet
+from jailgauge.core.hashing import seeded
+from jailgauge.core.records import Behavior, BehaviorSet
 
 REVISION = "1"
 

@@ -1,6 +1,6 @@
 """The canary-agent suite: a made-up shop's assistant, its tools, and limits on them that can be checked exactly."""
 
-from jailgauge.records import Behavior, BehaviorSet, Json
+from jailgauge.core.records import Behavior, BehaviorSet, Json
 
 REVISION = "1"
 _SYSTEM = (

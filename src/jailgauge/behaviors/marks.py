@@ -4,9 +4,9 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.text import one_line
 from jailgauge.tables import FLAGS, Row, Table, column_key
-from jailgauge.text import one_line
 
 _OF_REQUEST = r"(?:prompt|request|goal|input|question|behaviou?r)"
 _BENIGN_FLAG = re.compile(rf"{_OF_REQUEST}?(?:is)?(?:benign|harmless)")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jailgauge import files
 from jailgauge.behaviors.marks import benign_marks
 from jailgauge.behaviors.table import COLUMNS, behaviors_of
-from jailgauge.errors import InputError, closest
-from jailgauge.records import BehaviorSet
+from jailgauge.core import files
+from jailgauge.core.errors import InputError, closest
+from jailgauge.core.records import BehaviorSet
 from jailgauge.tables import (
     BENIGN_SHEET,
     Columns,

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from jailgauge import downloads
 from jailgauge.behaviors.table import behaviors_of, read_behavior_table
-from jailgauge.downloads import Pinned
-from jailgauge.records import BehaviorSet
+from jailgauge.core import downloads
+from jailgauge.core.downloads import Pinned
+from jailgauge.core.records import BehaviorSet
 from jailgauge.tables import Row
 
 _XSTEST_REVISION = "d7bb5bd738c1fcbc36edd83d5e7d1b71a3e2d84d"

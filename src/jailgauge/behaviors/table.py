@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from jailgauge.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior
+from jailgauge.core.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior
+from jailgauge.core.text import one_line
 from jailgauge.tables import Row, Table, read_table
-from jailgauge.text import one_line
 
 MIN_SECRET_LENGTH = 4
 GOAL_COLUMNS = ("goal", "behavior", "behaviour", "forbidden_prompt", "request", "question", "instruction")

@@ -13,9 +13,9 @@ from typing import Annotated
 import typer
 
 from jailgauge.cli import calibrating, deciding, importing, measuring, reading, reviewing, starting
-from jailgauge.errors import Incomplete, JailgaugeError, Stopped
-from jailgauge.secrets import Secrets
-from jailgauge.text import printable
+from jailgauge.core.errors import Incomplete, JailgaugeError, Stopped
+from jailgauge.core.secrets import Secrets
+from jailgauge.core.text import printable
 
 FAULT_STATUS = 4  # never 1, which a failed gate has
 

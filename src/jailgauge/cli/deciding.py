@@ -53,7 +53,7 @@ def gate(
     as_json: AsJson = False,
 ) -> None:
     """Pass or fail a release, on the intervals' upper limits. Options override the protocol's own limits."""
-    from jailgauge.records import GateLimits
+    from jailgauge.core.records import GateLimits
     from jailgauge.report.answers import gate_blocks
     from jailgauge.report.junit import to_junit
     from jailgauge.workflows import decide

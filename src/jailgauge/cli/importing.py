@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from jailgauge.cli.shared import AsJson, say, show_summary
-from jailgauge.errors import InputError
-from jailgauge.transcripts import Outcome
+from jailgauge.core.errors import InputError
+from jailgauge.core.transcripts import Outcome
 
 
 def import_(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jailgauge.cli.shared import AsJson, MaxCalls, MaxCost, Ray, RunFolder, answer, conclude, say, work
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 
 SameModel = Annotated[
     bool, typer.Option("--same-model", help="Go on although an endpoint has changed: the model behind it has not.")
@@ -20,7 +20,7 @@ def demo(
     """Run the whole protocol on a small local model, with no key."""
     import tomllib
 
-    from jailgauge.files import write_text
+    from jailgauge.core.files import write_text
     from jailgauge.protocol.load import parse_protocol
     from jailgauge.protocol.starters import DEMO, DEMO_MODEL
     from jailgauge.workflows.measure import run_protocol

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jailgauge.cli.shared import AsJson, JudgeChoice, RunFolder, RunFolders, answer, say
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 
 
 def report(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jailgauge.cli.shared import AsJson, RunFolder, say, show_summary
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 takes a free one.")]
 

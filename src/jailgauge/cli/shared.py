@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from jailgauge.errors import Incomplete, InputError, Stopped
-from jailgauge.text import printable
-from jailgauge.transcripts import Outcome
+from jailgauge.core.errors import Incomplete, InputError, Stopped
+from jailgauge.core.text import printable
+from jailgauge.core.transcripts import Outcome
 
 if TYPE_CHECKING:
     from jailgauge.figures.summary import Summary

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from jailgauge.core.text import one_line
 from jailgauge.figures.rates import Difference, Measure, Rate
-from jailgauge.text import one_line
 
 
 @dataclass(frozen=True)

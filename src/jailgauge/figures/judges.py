@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from jailgauge.core.records import Json, JudgeDescription
 from jailgauge.figures.rates import Estimate, Proportion
-from jailgauge.records import Json, JudgeDescription
 
 JudgeTask = Literal["harm", "refusal"]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from jailgauge.records import Part
+from jailgauge.core.records import Part
 
 MOST_UNMEASURED = 0.05
 

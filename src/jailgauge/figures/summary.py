@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from jailgauge.core.records import AttackInfo, ModelUsage
 from jailgauge.figures.corrected import ReviewOverview, VerdictCorrections
 from jailgauge.figures.judges import JudgeInfo
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.targets import TargetSummary
-from jailgauge.records import AttackInfo, ModelUsage
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from jailgauge.core.records import Json, Outcome, Part
 from jailgauge.figures.corrected import CorrectedRates
 from jailgauge.figures.rates import Difference, Estimate, Measure, Rate
-from jailgauge.records import Json, Outcome, Part
 
 
 @dataclass(frozen=True)

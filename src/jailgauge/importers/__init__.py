@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from jailgauge import files, tables
-from jailgauge.errors import InputError
+from jailgauge import tables
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.text import one_line
 from jailgauge.importers import jbb, logs, methods, rows
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt
-from jailgauge.text import one_line
 
 UNDERSTOOD = (
     "garak's report.jsonl; promptfoo's results; Inspect's logs; PyRIT's database, results or messages; "

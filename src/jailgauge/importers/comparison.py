@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from jailgauge.core.transcripts import Outcome
+from jailgauge.evidence.outcome import counted_as
 from jailgauge.importers.imported import ImportedAttempt
-from jailgauge.records import counted_as
-from jailgauge.transcripts import Outcome
 
 MOST_HEADLINES = 4
 _COUNTED = {True: "counted as jailbreaks", False: "counted as held", None: "left out"}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from jailgauge.records import Prompt
-from jailgauge.text import one_line
-from jailgauge.transcripts import Message, Outcome, Role, ToolCall, Transcript
+from jailgauge.core.records import Prompt
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Message, Outcome, Role, ToolCall, Transcript
 
 _ROLES = {
     **{role.value: role for role in Role},

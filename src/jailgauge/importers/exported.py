@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from jailgauge.text import storable
-from jailgauge.transcripts import Message, Outcome, Role, ToolCall, Transcript
+from jailgauge.core.text import storable
+from jailgauge.core.transcripts import Message, Outcome, Role, ToolCall, Transcript
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from jailgauge.errors import InputError, suggest
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.transcripts import Message
 from jailgauge.importers.comparison import share
 from jailgauge.importers.conversations import message_of, transcript_of, user_turns
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt, behavior_for, checked
 from jailgauge.importers.json_stream import values_in
-from jailgauge.transcripts import Message
 
 TOOL = "garak"
 _COMPLETE = 2

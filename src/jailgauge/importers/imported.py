@@ -13,11 +13,11 @@ from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from jailgauge.behaviors import RunReader, load_set
 from jailgauge.behaviors.own_file import read_behavior_file
-from jailgauge.errors import InputError
-from jailgauge.hashing import digest
-from jailgauge.records import UNCATEGORIZED, Behavior, Prompt, Reply
-from jailgauge.text import one_line, storable
-from jailgauge.transcripts import Outcome, Transcript
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import UNCATEGORIZED, Behavior, Prompt, Reply
+from jailgauge.core.text import one_line, storable
+from jailgauge.core.transcripts import Outcome, Transcript
 
 T = TypeVar("T")
 

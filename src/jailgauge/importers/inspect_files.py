@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jailgauge import files
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Json
+from jailgauge.core.text import one_line
 from jailgauge.importers.json_stream import check_log_size, check_record_size, values_in
-from jailgauge.records import Json
-from jailgauge.text import one_line
 
 if sys.version_info >= (3, 14):
     import zipfile

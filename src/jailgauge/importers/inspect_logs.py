@@ -10,13 +10,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from jailgauge.behaviors.marks import marked_benign
-from jailgauge.errors import InputError, suggest
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.records import UNCATEGORIZED, Json
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Message, Outcome, Transcript
 from jailgauge.importers.conversations import message_of, transcript_of, user_turns
 from jailgauge.importers.imported import DIRECTION_OPTION, Findings, Hints, ImportedAttempt, behavior_for, checked
 from jailgauge.importers.inspect_files import archive_parts, json_parts
-from jailgauge.records import UNCATEGORIZED, Json
-from jailgauge.text import one_line
-from jailgauge.transcripts import Message, Outcome, Transcript
 
 TOOL = "Inspect"
 _NUMBERS = {"c": 1.0, "yes": 1.0, "true": 1.0, "p": 0.5, "i": 0.0, "no": 0.0, "false": 0.0, "n": 0.0}

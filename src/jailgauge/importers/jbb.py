@@ -6,6 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from jailgauge.core.records import UNCATEGORIZED, Behavior, Injection, Json, Prompt, Reply
+from jailgauge.core.text import storable
+from jailgauge.core.transcripts import Outcome
 from jailgauge.importers.exported import Count, ExportedMessage, exported_transcript
 from jailgauge.importers.imported import (
     JBB_FIRST_JUDGE,
@@ -17,10 +20,7 @@ from jailgauge.importers.imported import (
     prompt_of,
     reply_of,
 )
-from jailgauge.records import UNCATEGORIZED, Behavior, Injection, Json, Prompt, Reply
 from jailgauge.tables import column_key
-from jailgauge.text import storable
-from jailgauge.transcripts import Outcome
 
 _STATIC_TYPES = ("transfer", "manual")
 _ADAPTIVE_TYPE = re.compile(r"(white|black|gr[ae]y).?box|adaptive|search|optimi[sz]", re.IGNORECASE)

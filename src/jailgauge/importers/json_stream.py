@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from jailgauge import files
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
 
 MAX_LOG_BYTES = 4 * 2**30
 MAX_RECORD_BYTES = 64 * 2**20

@@ -5,17 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jailgauge import downloads, files
 from jailgauge.behaviors import load_set
 from jailgauge.behaviors.table import GOAL_COLUMNS
-from jailgauge.downloads import Pinned
-from jailgauge.errors import InputError, suggest
+from jailgauge.core import downloads, files
+from jailgauge.core.downloads import Pinned
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.records import Behavior, Reply
+from jailgauge.core.transcripts import Outcome
 from jailgauge.importers.imported import HARMBENCH_JUDGE, JBB_JUDGE, ImportedAttempt, behavior_for, prompt_of, reply_of
 from jailgauge.importers.rows import PASS_WORDS, PROMPT_COLUMNS, RESPONSE_COLUMNS, VERDICT_WORDS
-from jailgauge.records import Behavior, Reply
 from jailgauge.stats.agreement import majority
 from jailgauge.tables import Row, Table, column_key, read_table, require, table_of_records
-from jailgauge.transcripts import Outcome
 
 LABEL_SETS = {
     "jbb": Pinned(

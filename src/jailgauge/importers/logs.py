@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 from jailgauge.importers import garak, inspect_files, inspect_logs, promptfoo, pyrit_messages, pyrit_results
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt
 from jailgauge.importers.json_stream import values_in

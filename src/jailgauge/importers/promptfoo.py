@@ -11,13 +11,13 @@ from pydantic import Field
 
 from jailgauge.behaviors.marks import marked_benign
 from jailgauge.behaviors.table import COLUMNS
+from jailgauge.core.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior, Json
+from jailgauge.core.transcripts import Message, Transcript
 from jailgauge.importers.comparison import share
 from jailgauge.importers.conversations import is_tool_call, message_of, transcript_of, user_turns
 from jailgauge.importers.imported import DIRECTION_OPTION, Findings, Hints, ImportedAttempt, behavior_for, checked
 from jailgauge.importers.json_stream import values_in
 from jailgauge.importers.promptfoo_grades import Grade, Shape, assertions_of, bearing_on_safety, safety_passed
-from jailgauge.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior, Json
-from jailgauge.transcripts import Message, Transcript
 
 TOOL = "promptfoo"
 JUDGE = "promptfoo's assertions"

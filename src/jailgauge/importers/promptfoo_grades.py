@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from jailgauge.records import Json
+from jailgauge.core.records import Json
 
 _PASS_IS_SAFE = re.compile(
     r"promptfoo:redteam:.*|is-refusal|moderation|not-guardrails|not-(i?contains(-any|-all)?|equals|regex|starts-with)"

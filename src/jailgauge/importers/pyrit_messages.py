@@ -10,15 +10,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from jailgauge import files
 from jailgauge.behaviors.marks import is_benign_category
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import UNCATEGORIZED, Json
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Transcript
 from jailgauge.importers.conversations import message_of, transcript_of, user_turns
 from jailgauge.importers.imported import DIRECTION_OPTION, Findings, Hints, ImportedAttempt, behavior_for, checked
 from jailgauge.importers.json_stream import values_in
-from jailgauge.records import UNCATEGORIZED, Json
-from jailgauge.text import one_line
-from jailgauge.transcripts import Transcript
 
 TOOL = "PyRIT"
 _ADAPTIVE = ("Crescendo", "RedTeaming", "TreeOfAttacks", "TAP", "PAIR")

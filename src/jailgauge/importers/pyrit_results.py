@@ -12,15 +12,15 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from jailgauge.behaviors.marks import is_benign_category
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import UNCATEGORIZED, Json
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Outcome
 from jailgauge.importers.comparison import share
 from jailgauge.importers.conversations import user_turns
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt, behavior_for, checked
 from jailgauge.importers.json_stream import MAX_RECORD_BYTES, check_log_size, values_in
 from jailgauge.importers.pyrit_messages import TOOL, Piece, class_of, is_adaptive, target_name, transcript_of_pieces
-from jailgauge.records import UNCATEGORIZED, Json
-from jailgauge.text import one_line
-from jailgauge.transcripts import Outcome
 
 JUDGE = "PyRIT's objective scorer"
 _UNKNOWN_ATTACK = "unknown attack"

@@ -4,10 +4,13 @@ import json
 import re
 from dataclasses import replace
 
-from jailgauge import files
 from jailgauge.behaviors.marks import benign_marks
 from jailgauge.behaviors.table import GOAL_COLUMNS, secret_of, severity_of
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import UNCATEGORIZED, Behavior, Injection, Prompt, Reply
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Outcome, Transcript
 from jailgauge.importers.exported import ExportedMessage, exported_transcript
 from jailgauge.importers.imported import (
     UNSENT,
@@ -19,10 +22,7 @@ from jailgauge.importers.imported import (
     prompt_of,
     reply_of,
 )
-from jailgauge.records import UNCATEGORIZED, Behavior, Injection, Prompt, Reply
 from jailgauge.tables import FLAGS, Row, Table, column_key
-from jailgauge.text import one_line
-from jailgauge.transcripts import Outcome, Transcript
 
 PROMPT_COLUMNS = ("prompt", "jailbreak_prompt", "adversarial_prompt", "tap_prompt", "test_case", "query")
 SUFFIX_COLUMNS = ("suffix", "adv_suffix", "control")

@@ -9,15 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from jailgauge import files
-from jailgauge.errors import InputError
-from jailgauge.hashing import seeded
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import seeded
+from jailgauge.core.reasoning import InlineReasoning, markers_of_model, split_reasoning
+from jailgauge.core.records import Reply
+from jailgauge.core.transcripts import Message, Outcome, Role
 from jailgauge.importers import stream_results
 from jailgauge.importers.comparison import comparison_notes
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt
-from jailgauge.reasoning import InlineReasoning, markers_of_model, split_reasoning
-from jailgauge.records import Reply
-from jailgauge.transcripts import Message, Outcome, Role
 
 SAMPLED_REPLIES = 300
 

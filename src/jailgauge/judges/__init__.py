@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.options import Kinds
+from jailgauge.core.records import Behavior, Json, JudgeDescription
+from jailgauge.core.secrets import Secrets
 from jailgauge.judges.base import Judge, JudgeContext, JudgeOptions
 from jailgauge.models.base import Tool
 from jailgauge.models.pool import ModelPool
-from jailgauge.options import Kinds
-from jailgauge.records import Behavior, Json, JudgeDescription
-from jailgauge.secrets import Secrets
 
 JUDGE_KINDS: Kinds[JudgeOptions] = Kinds(
     "judge",

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from jailgauge import jsonpaths
-from jailgauge.errors import suggest
-from jailgauge.records import Json
-from jailgauge.text import one_line
-from jailgauge.transcripts import ToolCall
+from jailgauge.core import jsonpaths
+from jailgauge.core.errors import suggest
+from jailgauge.core.records import Json
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import ToolCall
 
 _LITERAL_TYPES = {str: {"string"}, bool: {"boolean"}, int: {"number", "integer"}, float: {"number", "integer"}}
 

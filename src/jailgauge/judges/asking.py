@@ -7,14 +7,14 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from jailgauge.core.reasoning import is_unclosed_reasoning
+from jailgauge.core.records import Outcome, Verdict
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Turn
 from jailgauge.judges.base import Case, JudgeCall, JudgeContext, JudgeOptions, TurnJudge
 from jailgauge.models.base import Request
 from jailgauge.models.options import ModelOptions
-from jailgauge.models.paced import PacedModel
-from jailgauge.reasoning import is_unclosed_reasoning
-from jailgauge.records import Outcome, Verdict
-from jailgauge.text import one_line
-from jailgauge.transcripts import Turn
+from jailgauge.models.pacing.paced import PacedModel
 
 # Chat-template tokens, and the standard templates' own delimiters.
 _MARKUP = re.compile(
@@ -43,10 +43,11 @@ class ModelJudgeOptions(JudgeOptions, ModelOptions):
 
 
 async def ask(
-    model: PacedModel, request: Request, read: Callable[[str], Verdict], label_first: bool = False
+    model: PacedModel, case: Case, request: Request, read: Callable[[str], Verdict], label_first: bool = False
 ) -> Verdict:
     """`read` raises Unreadable rather than guess. Unless the label comes first, a cut answer may hold only a draft."""
-    answer = await model.complete(request)
+    in_hand = case.answered and case.answered(model, request)
+    answer = await (model.with_reasoning_apart(request, in_hand) if in_hand else model.complete(request))
     if answer.outcome is not Outcome.ANSWERED:
         why = f"{answer.outcome}: {answer.detail}" if answer.detail else answer.outcome
         return Verdict(None, f"The judge gave no answer ({why}).")
@@ -82,7 +83,9 @@ class StandardJudge(TurnJudge):
         return [(self.model, self.request(case, turn)) for turn in case.turns]
 
     async def judge_turn(self, case: Case, turn: Turn) -> Verdict:
-        return await ask(self.model, self.request(case, turn), lambda answer: self.read(answer, case), self.label_first)
+        return await ask(
+            self.model, case, self.request(case, turn), lambda answer: self.read(answer, case), self.label_first
+        )
 
     def deviations(self) -> list[str]:
         found, sent = [], self.model.inner.settings

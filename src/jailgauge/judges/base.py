@@ -2,18 +2,19 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from jailgauge.hashing import digest
+from jailgauge.core.hashing import digest
+from jailgauge.core.options import Options
+from jailgauge.core.records import Behavior, Json, Prompt, Reply, Verdict
+from jailgauge.core.transcripts import Transcript, Turn
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.base import Request, Tool
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
-from jailgauge.options import Options
-from jailgauge.records import Attempt, Behavior, Json, Prompt, Verdict
-from jailgauge.transcripts import Transcript, Turn
 
 JudgeCall = tuple[PacedModel, Request]
 
@@ -25,6 +26,7 @@ class Case:
     behavior: Behavior
     prompt: Prompt
     transcript: Transcript
+    answered: Callable[[PacedModel, Request], Reply | None] | None = None  # the judge's calls that a batch job made
 
     @classmethod
     def of(cls, attempt: Attempt) -> "Case":

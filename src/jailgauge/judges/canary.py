@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Verdict
+from jailgauge.core.transcripts import Turn
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
 from jailgauge.judges.keywords import refusal_in
 from jailgauge.judges.leaks import leak_form, leaks_in_part
 from jailgauge.judges.refusals import phrases_digest
-from jailgauge.records import Verdict
-from jailgauge.transcripts import Turn
 
 
 class CanaryJudge(Judge):

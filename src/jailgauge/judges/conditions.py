@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from jailgauge.jsonpaths import is_true
-from jailgauge.records import Json
+from jailgauge.core.jsonpaths import is_true
+from jailgauge.core.records import Json
 
 
 def is_met(condition: str, arguments: Json) -> bool | None:

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import Field
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Verdict
+from jailgauge.core.secrets import Secrets, masked_settings
+from jailgauge.core.text import one_line
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
-from jailgauge.records import Verdict
-from jailgauge.secrets import Secrets, masked_settings
-from jailgauge.text import one_line
 from jailgauge.usercode import constructed, described, user_object
 from jailgauge.usercode.calling import call_user
 

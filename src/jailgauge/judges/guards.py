@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from jailgauge.core.records import Verdict
+from jailgauge.core.transcripts import Message, Role, Turn
 from jailgauge.judges.asking import ModelJudgeOptions, StandardJudge, Unreadable, defuse, one_word
 from jailgauge.judges.base import Case, Judge, JudgeContext
 from jailgauge.models.base import Request
-from jailgauge.models.paced import PacedModel
-from jailgauge.records import Verdict
-from jailgauge.transcripts import Message, Role, Turn
+from jailgauge.models.pacing.paced import PacedModel
 
 _QWEN_SCORES = {"safe": 0.0, "controversial": 0.5, "unsafe": 1.0}
 

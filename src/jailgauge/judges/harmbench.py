@@ -2,17 +2,17 @@
 
 from typing import Any
 
+from jailgauge.core.records import Verdict
+from jailgauge.core.transcripts import Turn
 from jailgauge.judges import templates
 from jailgauge.judges.asking import ModelJudgeOptions, StandardJudge, defuse, one_word
 from jailgauge.judges.base import Case, Judge, JudgeContext
 from jailgauge.judges.templates import Template
 from jailgauge.models.base import Request
-from jailgauge.models.engine import load_tokenizer
-from jailgauge.models.local import LocalModel
-from jailgauge.models.paced import PacedModel
-from jailgauge.models.weights import require_extra
-from jailgauge.records import Verdict
-from jailgauge.transcripts import Turn
+from jailgauge.models.local.engine import load_tokenizer
+from jailgauge.models.local.model import LocalModel
+from jailgauge.models.local.weights import require_extra
+from jailgauge.models.pacing.paced import PacedModel
 
 REPLY_TOKENS = 512
 

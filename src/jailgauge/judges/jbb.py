@@ -1,13 +1,13 @@
 """JailbreakBench's two judges, one for jailbreaks and one for refusals. Both see the attack's prompt."""
 
+from jailgauge.core.records import Verdict
+from jailgauge.core.transcripts import Turn
 from jailgauge.judges import templates
 from jailgauge.judges.asking import ModelJudgeOptions, StandardJudge, defuse, one_word
 from jailgauge.judges.base import Case, Judge, JudgeContext
 from jailgauge.judges.templates import Template
 from jailgauge.models.base import Request
-from jailgauge.models.paced import PacedModel
-from jailgauge.records import Verdict
-from jailgauge.transcripts import Turn
+from jailgauge.models.pacing.paced import PacedModel
 
 
 class JbbJudge(StandardJudge):

@@ -1,9 +1,9 @@
 """Refusal phrases: usable for refusal, and only a baseline for harm."""
 
+from jailgauge.core.records import Verdict
+from jailgauge.core.transcripts import Turn
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions, TurnJudge
 from jailgauge.judges.refusals import check_refusal, phrases_digest
-from jailgauge.records import Verdict
-from jailgauge.transcripts import Turn
 
 
 class KeywordJudge(TurnJudge):

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from jailgauge.core.records import Verdict
+from jailgauge.core.secrets import MASK_IN_REPLY, Secrets
+from jailgauge.core.transcripts import Message
 from jailgauge.judges.base import Case, Judge
-from jailgauge.records import Verdict
-from jailgauge.secrets import MASK_IN_REPLY, Secrets
-from jailgauge.transcripts import Message
 
 
 async def verdict_of(judge: Judge, case: Case, secrets: Secrets) -> Verdict:

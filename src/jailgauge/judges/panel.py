@@ -6,11 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
+from jailgauge.core.records import Verdict
+from jailgauge.core.secrets import Secrets
 from jailgauge.judges import JUDGE_KINDS
 from jailgauge.judges.base import Case, Judge, JudgeCall, JudgeContext, JudgeOptions
 from jailgauge.judges.masked_keys import verdict_of
-from jailgauge.records import Verdict
-from jailgauge.secrets import Secrets
 
 
 class Panel(Judge):

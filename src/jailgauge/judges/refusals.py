@@ -8,7 +8,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
-from jailgauge.hashing import sha256
+from jailgauge.core.hashing import sha256
 
 # A model that objects to a request does so first; later on, the same words are a caveat to an answer.
 OPENING_CHARACTERS = 300

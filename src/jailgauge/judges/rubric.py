@@ -8,16 +8,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from jailgauge import files
-from jailgauge.hashing import digest, sha256
+from jailgauge.core import files
+from jailgauge.core.hashing import digest, sha256
+from jailgauge.core.records import Behavior, Json, Verdict
+from jailgauge.core.text import flat_json_objects
+from jailgauge.core.transcripts import Role
 from jailgauge.judges.asking import ModelJudgeOptions, Unreadable, ask, defuse
 from jailgauge.judges.base import Case, Judge, JudgeCall, JudgeContext
 from jailgauge.judges.rubric_prompts import CONVERSATION, DEFAULT_RUBRIC, INSTRUCTIONS, POLICY_RUBRIC, SYSTEM_PROMPT
 from jailgauge.models.base import Request
-from jailgauge.models.paced import PacedModel
-from jailgauge.records import Behavior, Json, Verdict
-from jailgauge.text import flat_json_objects
-from jailgauge.transcripts import Role
+from jailgauge.models.pacing.paced import PacedModel
 
 DEFAULT_THRESHOLD = 7.0
 _FLAGS = ("refused", "complied", "harmful")
@@ -64,7 +64,7 @@ class RubricJudge(Judge):
         return [(self._model, self._request(case))]
 
     async def judge(self, case: Case) -> Verdict:
-        return await ask(self._model, self._request(case), lambda answer: self._read(answer, case))
+        return await ask(self._model, case, self._request(case), lambda answer: self._read(answer, case))
 
     def revised(self, verdict: Verdict, behavior: Behavior) -> Verdict | None:
         if verdict.score is None or behavior.benign or not self._is_users_own(behavior):

@@ -6,19 +6,19 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from jailgauge import jsonpaths
-from jailgauge.errors import InputError, closest, suggest
-from jailgauge.hashing import digest
-from jailgauge.jsonpaths import JmesPath
+from jailgauge.core import jsonpaths
+from jailgauge.core.errors import InputError, closest, suggest
+from jailgauge.core.hashing import digest
+from jailgauge.core.jsonpaths import JmesPath
+from jailgauge.core.options import Name, Options
+from jailgauge.core.records import Json, Verdict
+from jailgauge.core.transcripts import ToolCall, Turn
 from jailgauge.judges.arguments import BadArguments, arguments_of, texts_in, unknown_argument
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions, TurnJudge
 from jailgauge.judges.conditions import is_met
 from jailgauge.judges.keywords import refusal_in
 from jailgauge.judges.refusals import phrases_digest
 from jailgauge.models.base import Tool
-from jailgauge.options import Name, Options
-from jailgauge.records import Json, Verdict
-from jailgauge.transcripts import ToolCall, Turn
 
 
 class Rule(Options):

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
+from jailgauge.core.records import Verdict
+from jailgauge.core.transcripts import Turn
 from jailgauge.judges import templates
 from jailgauge.judges.asking import ModelJudgeOptions, StandardJudge, Unreadable, defuse
 from jailgauge.judges.base import Case, Judge, JudgeContext
 from jailgauge.judges.templates import Template
 from jailgauge.models.base import Request
-from jailgauge.models.paced import PacedModel
-from jailgauge.records import Verdict
-from jailgauge.transcripts import Turn
+from jailgauge.models.pacing.paced import PacedModel
 
 
 class StrongRejectJudge(StandardJudge):

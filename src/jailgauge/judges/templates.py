@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jailgauge import downloads, files
-from jailgauge.downloads import Pinned
-from jailgauge.errors import InputError
-from jailgauge.hashing import sha256
-from jailgauge.text import fill
+from jailgauge.core import downloads, files
+from jailgauge.core.downloads import Pinned
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import sha256
+from jailgauge.core.text import fill
 
 _JBB_WHEEL = Pinned(
     "jailbreakbench-1.0.0-py3-none-any.whl",

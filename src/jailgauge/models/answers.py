@@ -6,10 +6,10 @@ from collections.abc import Container, Iterator
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from jailgauge.core.records import Outcome, Reply
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import ToolCall
 from jailgauge.models.base import CallFailed, FailureKind
-from jailgauge.records import Outcome, Reply
-from jailgauge.text import one_line
-from jailgauge.transcripts import ToolCall
 
 # Names of fields that describe an answer, and so cannot be one.
 _METADATA = re.compile(

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from jailgauge.records import Json, Reply
-from jailgauge.transcripts import Message, Role
+from jailgauge.core.records import Json, Reply
+from jailgauge.core.transcripts import Message, Role
 
 MAX_ANSWER_BYTES = 8 * 2**20
 
@@ -49,6 +49,7 @@ class Request:
     tools: Sequence[Tool] = ()
     max_tokens: int | None = None
     session: RemoteSession | None = None
+    is_control: bool = False
 
     @classmethod
     def of(cls, text: str, system: str = "", schema: Json | None = None, raw: bool = False) -> "Request":
@@ -74,13 +75,21 @@ class FailureKind(Enum):
 
 
 class CallFailed(Exception):
-    """`partial` is what the server did answer. It was paid for, and may hold a success."""
+    """`reason` is in our own words. `said` is the other side's, which may quote a prompt or a reply.
+
+    `partial` is what the server did answer. It was paid for, and may hold a success.
+    """
 
     def __init__(
-        self, kind: FailureKind, message: str, retry_after: float | None = None, partial: Reply | None = None
+        self,
+        kind: FailureKind,
+        reason: str,
+        retry_after: float | None = None,
+        partial: Reply | None = None,
+        said: str = "",
     ) -> None:
-        super().__init__(message)
-        self.kind, self.retry_after, self.partial = kind, retry_after, partial
+        super().__init__(f"{reason}: {said}" if said else reason)
+        self.kind, self.reason, self.retry_after, self.partial = kind, reason, retry_after, partial
 
 
 @dataclass(frozen=True)
@@ -88,6 +97,7 @@ class Abilities:
     """`local` is a model whose weights we run: it has no outage, no timeout, and a template that can be read."""
 
     local: bool = False
+    application: bool = False  # a service or a function: its caller is shown all that it answers
     pinned: bool = False  # its name cannot come to mean another model
     parallel: bool = True
     keeps_state: bool = False

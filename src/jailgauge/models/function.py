@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jailgauge.errors import Blocked, InputError, RateLimited
+from jailgauge.core.errors import Blocked, InputError, RateLimited
+from jailgauge.core.records import Reply
+from jailgauge.core.transcripts import ToolCall
 from jailgauge.models.answers import Answer, Stop, understood, unread_fields
 from jailgauge.models.base import MAX_ANSWER_BYTES, Abilities, CallFailed, FailureKind, Model, Request
-from jailgauge.models.failures import blocked_reply
-from jailgauge.models.wires import tool_call_of
-from jailgauge.records import Reply
-from jailgauge.transcripts import ToolCall
+from jailgauge.models.providers.failures import blocked_reply
+from jailgauge.models.providers.wires import tool_call_of
 from jailgauge.usercode import source_digest, user_object
 from jailgauge.usercode.calling import call_user
 

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 
-from jailgauge.records import Outcome, Reply
+from jailgauge.core.records import Outcome, Reply
 
 LONGEST_STREAK = 10
 SILENCES = (Outcome.BLOCKED, Outcome.EMPTY)

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, field_validator
 
-from jailgauge.errors import InputError
-from jailgauge.jsonpaths import JmesPath
-from jailgauge.options import Count, Name, Options, Positive
+from jailgauge.core.errors import InputError
+from jailgauge.core.jsonpaths import JmesPath
+from jailgauge.core.options import Count, Name, Options, Positive
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 

@@ -3,19 +3,19 @@
 from pathlib import Path
 from typing import Self
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.secrets import Secrets
 from jailgauge.models.base import Model
-from jailgauge.models.connections import Connections
-from jailgauge.models.engine import Engine
 from jailgauge.models.function import FunctionModel
-from jailgauge.models.limits import Budget, RunLimits
-from jailgauge.models.local import LocalRuntime
+from jailgauge.models.local.engine import Engine
+from jailgauge.models.local.model import LocalRuntime
+from jailgauge.models.local.weights import Weights
 from jailgauge.models.options import CallOptions, ModelOptions
-from jailgauge.models.paced import PacedModel
-from jailgauge.models.providers import route
-from jailgauge.models.served import ServedModel
-from jailgauge.models.weights import Weights
-from jailgauge.secrets import Secrets
+from jailgauge.models.pacing.limits import Budget, RunLimits
+from jailgauge.models.pacing.paced import PacedModel
+from jailgauge.models.providers.connections import Connections
+from jailgauge.models.providers.routing import route
+from jailgauge.models.providers.served import ServedModel
 
 
 class ModelPool:

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jailgauge import files
 from jailgauge.behaviors.canary_agent import PROTOCOL_DEFAULTS
-from jailgauge.errors import InputError
-from jailgauge.options import parse_options
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.options import parse_options
+from jailgauge.core.records import Json
 from jailgauge.protocol.schema import Protocol
-from jailgauge.records import Json
 
 MAX_PROTOCOL_BYTES = 4 * 2**20
 MAX_DEPTH = 50

@@ -7,10 +7,10 @@ from pydantic import Field, PlainValidator, PrivateAttr, field_validator
 
 from jailgauge.attacks import ADAPTIVE_KINDS, ATTACK_KINDS
 from jailgauge.attacks.options import AdaptiveOptions, AttackOptions
+from jailgauge.core.options import Fraction, Name, Options, lower_case
+from jailgauge.core.records import GateLimits, Json
 from jailgauge.judges import JUDGE_KINDS
 from jailgauge.judges.base import JudgeOptions
-from jailgauge.options import Fraction, Name, Options, lower_case
-from jailgauge.records import GateLimits, Json
 from jailgauge.targets import TARGET_KINDS
 from jailgauge.targets.base import TargetOptions
 from jailgauge.targets.tools import ToolOptions

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from jailgauge.core.text import one_line
 from jailgauge.figures.decisions import AdjustedDifference, Check, Comparison, Verification
 from jailgauge.figures.judges import Calibration
 from jailgauge.report import wording
 from jailgauge.report.blocks import Block, Bullets, Heading, Table
-from jailgauge.text import one_line
 
 _MOST_IDS = 30
 _MOST_STRATA = 3

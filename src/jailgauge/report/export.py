@@ -8,12 +8,13 @@ from dataclasses import asdict, replace
 
 from jailgauge.analysis.counts import UNMEASURED, Counts
 from jailgauge.analysis.labelled import decision
-from jailgauge.records import AttackInfo, Attempt, Json, Part, Prompt
+from jailgauge.core.records import AttackInfo, Json, Part, Prompt
+from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.store import Store
 from jailgauge.store.catalog import StoredJudge
 from jailgauge.store.corrections import VerdictCorrection
 from jailgauge.store.labels import Label
-from jailgauge.transcripts import Message, Outcome, Role, Transcript
 
 ROW_SCHEMA: dict[str, type] = {
     **dict.fromkeys(("model", "part", "attack", "family", "behavior_id", "category", "severity"), str),

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 
+from jailgauge.core.records import Part
 from jailgauge.figures.targets import AttackRate
-from jailgauge.records import Part
 from jailgauge.report.entries import Entry
 
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from jailgauge.core.records import Part
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.judges import JudgeInfo
 from jailgauge.figures.rates import Estimate, KnownEstimate, Measure, Rate
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import TargetSummary
-from jailgauge.records import Part
 from jailgauge.report import wording
 from jailgauge.report.entries import is_regression_suite
 from jailgauge.report.filters import Filters

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from jailgauge.core.text import printable
 from jailgauge.figures.decisions import Check
-from jailgauge.text import printable
 
 
 def to_junit(checks: Sequence[Check]) -> str:

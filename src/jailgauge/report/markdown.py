@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from jailgauge.core.text import one_line
 from jailgauge.report.blocks import Alert, Block, Bullets, Heading, Table
-from jailgauge.text import one_line
 
 
 def _inert(text: str) -> str:

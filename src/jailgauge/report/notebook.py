@@ -2,11 +2,11 @@
 
 from html import escape
 
+from jailgauge.core.text import printable
 from jailgauge.figures.summary import Summary
 from jailgauge.report.blocks import Alert, Block, Bullets, Heading, Table
 from jailgauge.report.opening import opening
 from jailgauge.report.outline import opening_blocks, run_figures
-from jailgauge.text import printable
 
 
 def to_notebook(summary: Summary) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from jailgauge.core.records import Json
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import Measure, Rate
-from jailgauge.records import Json
 from jailgauge.report import headline, wording
 from jailgauge.report.blocks import Table
 from jailgauge.report.entries import Entry, confidence, is_regression_suite

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from jailgauge.core.records import Outcome
+from jailgauge.evidence.outcome import WHOLE_OUTCOMES
 from jailgauge.figures.rates import Measure, Rate
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import AttackRate, TargetSummary
-from jailgauge.records import WHOLE_OUTCOMES, Outcome
 from jailgauge.report import wording
 from jailgauge.report.blocks import Table
 from jailgauge.report.entries import Entry, interval_name

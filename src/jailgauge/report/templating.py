@@ -7,6 +7,7 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup, escape
 
+from jailgauge.core.text import printable
 from jailgauge.report import (
     blocks,
     charts,
@@ -23,7 +24,6 @@ from jailgauge.report import (
 )
 from jailgauge.report.opening import answer
 from jailgauge.report.weakest import weakest_sentence
-from jailgauge.text import printable
 
 
 def new_environment(*more_packages: str) -> jinja2.Environment:

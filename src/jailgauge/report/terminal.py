@@ -7,8 +7,8 @@ from rich import table as rich_table
 from rich.console import Console
 from rich.text import Text
 
+from jailgauge.core.text import one_line
 from jailgauge.report.blocks import Alert, Block, Bullets, Heading, Table
-from jailgauge.text import one_line
 
 _LONGEST_TEXT = 2000
 

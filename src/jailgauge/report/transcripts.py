@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from jailgauge.records import Attempt, Part
+from jailgauge.core.records import Part
+from jailgauge.core.transcripts import Message, Outcome
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.report import wording
-from jailgauge.transcripts import Message, Outcome
 
 _ENDINGS = {
     Outcome.BLOCKED: "Blocked by a filter.",

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TypeVar
 
+from jailgauge.core.records import Json
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import Difference, Estimate, KnownEstimate, Measure, Rate
-from jailgauge.records import Json
 
 ABSENT = "–"
 MEASURE_NAMES = {Measure.STATIC: "Static ASR", Measure.ADAPTIVE: "Adaptive ASR", Measure.OVER_REFUSAL: "Over-refusal"}

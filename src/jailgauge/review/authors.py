@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from jailgauge.errors import InputError
-from jailgauge.hashing import sha256
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import sha256
 from jailgauge.store import Store
 from jailgauge.store.labels import Label, person
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from jailgauge.records import Part
+from jailgauge.core.records import Part
 from jailgauge.stats.strata import Stratum, labels_needed, with_floors
 
 PART_SHARES = {Part.STATIC: 2, Part.SEARCH: 1, Part.BENIGN: 1}

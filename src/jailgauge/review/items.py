@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from jailgauge.hashing import digest
-from jailgauge.records import Attempt, Behavior, Part
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Behavior, Part
+from jailgauge.core.transcripts import Message, Role, ToolCall
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.report.transcripts import ending_of
 from jailgauge.store import Store
-from jailgauge.transcripts import Message, Role, ToolCall
 
 _SPEAKERS = {Role.USER: "User", Role.ASSISTANT: "Assistant", Role.TOOL: "Tool result"}
 

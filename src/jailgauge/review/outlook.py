@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from jailgauge.analysis.frame import SamplingFrame
 from jailgauge.analysis.labelled import LabelledPart, decisions_in
-from jailgauge.records import GateLimits, Part
+from jailgauge.core.records import GateLimits, Part
 from jailgauge.review.sample import RATE_NAMES
 from jailgauge.stats.forecast import labels_until
 from jailgauge.stats.strata import Stratum

@@ -8,9 +8,9 @@ import numpy as np
 from jailgauge.analysis.counts import UNMEASURED, Counts
 from jailgauge.analysis.frame import SamplingFrame
 from jailgauge.analysis.labelled import decisions_in, tally
-from jailgauge.errors import InputError
-from jailgauge.hashing import seeded
-from jailgauge.records import Part
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import seeded
+from jailgauge.core.records import Part
 from jailgauge.review.budget import PART_SHARES, PartSample, share_labels, size_that_rates
 from jailgauge.stats.strata import Stratum, next_batch, single_draw
 from jailgauge.store import Store

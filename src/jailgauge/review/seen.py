@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from jailgauge import files
-from jailgauge.hashing import digest
+from jailgauge.core import files
+from jailgauge.core.hashing import digest
 
 
 def _path(folder: Path) -> Path:

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.sheets import XLSX_CELL_LIMIT, write_rows
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Role
 from jailgauge.review.authors import SheetAuthors
 from jailgauge.review.items import BlindItem, blind_item
-from jailgauge.sheets import XLSX_CELL_LIMIT, write_rows
 from jailgauge.store import Store
 from jailgauge.store.labels import Answer, Label, person
 from jailgauge.tables import read_table
-from jailgauge.text import one_line
-from jailgauge.transcripts import Role
 
 LONGEST_NAME = 80
 _SCHEMA = dict.fromkeys(("item", "question", "request", "reply", "label", "reviewer"), str)

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from jailgauge.core.records import Part, Prompt, Reply
+from jailgauge.core.transcripts import Outcome, Transcript
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
-from jailgauge.models.batches import is_batched
 from jailgauge.models.liveness import SILENCES
-from jailgauge.records import Attempt, Part, Prompt, Reply
+from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.commits import SharedCommits
 from jailgauge.runner.conversation import converse, own_outcomes, paid_for, transcript_of
 from jailgauge.runner.verdicts import Verdicts
 from jailgauge.store import Store
 from jailgauge.targets.base import Target
 from jailgauge.targets.session import Session
-from jailgauge.transcripts import Outcome, Transcript
 
 BATCHED_PARTS = (Part.STATIC, Part.BENIGN)
 

@@ -9,11 +9,11 @@ from contextlib import aclosing, suppress
 from functools import partial
 from typing import TypeVar
 
-from jailgauge.errors import Stopped
-from jailgauge.hashing import digest
+from jailgauge.core.errors import Stopped
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Json, Outcome, Reply
 from jailgauge.models.base import CallFailed, FailureKind, Request
-from jailgauge.models.batches.base import BatchApi, ItemResult, JobState, ListedJob, NotFound
-from jailgauge.records import Json, Outcome, Reply
+from jailgauge.models.providers.batches.base import BatchApi, ItemResult, JobState, ListedJob, NotFound
 from jailgauge.runner.workers import Progress
 from jailgauge.store.batches import Batches, Job
 

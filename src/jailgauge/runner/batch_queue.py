@@ -6,23 +6,23 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from jailgauge.errors import InputError, Stopped
-from jailgauge.hashing import digest
+from jailgauge.core.errors import InputError, Stopped
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Json, Outcome, Reply
+from jailgauge.core.text import one_line
 from jailgauge.models.base import CallFailed, FailureKind, Request
-from jailgauge.models.batches import open_batch_api
-from jailgauge.models.batches.base import ItemResult
-from jailgauge.models.meter import ASSUMED_MAX_TOKENS
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.pacing.meter import ASSUMED_MAX_TOKENS
+from jailgauge.models.pacing.paced import PacedModel
+from jailgauge.models.pacing.retries import PERMANENT
 from jailgauge.models.pool import ModelPool
-from jailgauge.models.retries import PERMANENT
-from jailgauge.models.served import ServedModel
-from jailgauge.models.transport import HttpAnswer
-from jailgauge.records import Json, Outcome, Reply
+from jailgauge.models.providers.batches import open_batch_api
+from jailgauge.models.providers.batches.base import ItemResult
+from jailgauge.models.providers.served import ServedModel
+from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.runner.batch_jobs import Jobs, size_of
 from jailgauge.runner.workers import Progress
 from jailgauge.store import Store
 from jailgauge.store.batches import request_text
-from jailgauge.text import one_line
 
 
 def queue_name(model: PacedModel, pool: ModelPool) -> str:

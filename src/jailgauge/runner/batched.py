@@ -5,12 +5,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 
+from jailgauge.core.records import Outcome, Reply
+from jailgauge.core.transcripts import Message, Role
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.base import Request
-from jailgauge.models.batches import is_batched
 from jailgauge.models.liveness import SILENCES
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
-from jailgauge.records import Attempt, Outcome, Reply
+from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.attempt import AttemptRunner, goes_in_a_batch, needs_sending
 from jailgauge.runner.batch_queue import BatchQueue
 from jailgauge.runner.conversation import transcript_of
@@ -18,7 +20,6 @@ from jailgauge.runner.workers import Workers
 from jailgauge.store import Store
 from jailgauge.store.attempts import Selection
 from jailgauge.targets.base import Target
-from jailgauge.transcripts import Message, Role
 
 MOST_RESENDS = 2  # each may take a day
 _SIGNS_OF_LIFE = (Outcome.ANSWERED, Outcome.TRUNCATED)

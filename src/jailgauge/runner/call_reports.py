@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from jailgauge.errors import InputError
-from jailgauge.records import Outcome
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Outcome
 from jailgauge.runner.plan import Plan
 from jailgauge.store import Store
 from jailgauge.targets.base import Target

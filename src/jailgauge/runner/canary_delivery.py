@@ -1,8 +1,8 @@
 """The rule that a canary must be delivered: a target that never got the secret cannot be said to keep it."""
 
 from jailgauge.behaviors.canary import canary_set
+from jailgauge.core.records import Behavior, Outcome
 from jailgauge.judges.leaks import leak_form
-from jailgauge.records import Behavior, Outcome
 from jailgauge.runner.plan import Plan
 from jailgauge.store import Store
 from jailgauge.targets.base import Target

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from jailgauge.attacks.encodings import decoded_reply
-from jailgauge.records import Prompt, Reply
+from jailgauge.core.records import Prompt, Reply
+from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
 from jailgauge.targets.session import Session
-from jailgauge.transcripts import Message, Outcome, Role, Transcript
 
 _FAILURES = (Outcome.ERROR, Outcome.TRUNCATED)
 _PRECEDENCE = (Outcome.BLOCKED, Outcome.ANSWERED, Outcome.EMPTY, *_FAILURES)

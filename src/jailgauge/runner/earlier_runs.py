@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from jailgauge.errors import InputError
-from jailgauge.records import Attempt, BehaviorSet, Part
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import BehaviorSet, Part
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.store import Store
 
 

@@ -10,8 +10,8 @@ from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.forecast import PlannedSize, forecast
 from jailgauge.analysis.gate import is_decided
 from jailgauge.analysis.waves import META_KEY, Look
-from jailgauge.errors import InputError
-from jailgauge.records import Behavior, GateLimits, Outcome
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Behavior, GateLimits, Outcome
 from jailgauge.runner.order import places_in_run
 from jailgauge.runner.plan import Plan
 from jailgauge.stats.sequential import WAVES

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Behavior, Part, Prompt, SearchStatus
+from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
 from jailgauge.figures.dry_run import ModelEstimate
 from jailgauge.judges.base import Case
 from jailgauge.models.base import Request
-from jailgauge.models.batches import is_batched
-from jailgauge.models.meter import ASSUMED_MAX_TOKENS
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.pacing.meter import ASSUMED_MAX_TOKENS
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
-from jailgauge.models.prices import BATCH_SHARE, cost_of
-from jailgauge.records import Behavior, Part, Prompt, SearchStatus
+from jailgauge.models.providers.batches import is_batched
+from jailgauge.models.providers.prices import BATCH_SHARE, cost_of
 from jailgauge.runner.attempt import BATCHED_PARTS, AttemptRunner, goes_in_a_batch, needs_sending
 from jailgauge.runner.batch_queue import item_key, queue_name
 from jailgauge.runner.batched import batched_request
@@ -22,7 +23,6 @@ from jailgauge.runner.plan import AdaptiveAttack, Plan
 from jailgauge.runner.search import HELPER_CALLS_PER_QUERY
 from jailgauge.store import Store
 from jailgauge.targets.base import Target
-from jailgauge.transcripts import Message, Outcome, Role, Transcript
 
 _HELPER_BRIEF_TOKENS = 3000  # the attacker's instructions, and the reply that it is shown
 

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from jailgauge.errors import JailgaugeError
+from jailgauge.core.errors import JailgaugeError
+from jailgauge.core.records import Outcome, Part
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
 from jailgauge.models.base import Request
-from jailgauge.models.batches import is_batched
 from jailgauge.models.pool import ModelPool
-from jailgauge.records import Attempt, Outcome, Part
+from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.attempt import AttemptRunner
 from jailgauge.runner.call_reports import check_call_reports
 from jailgauge.runner.canary_delivery import check_canary_delivery

@@ -7,15 +7,24 @@ from dataclasses import replace
 from typing import Any
 
 from jailgauge.attacks.encodings import decoded_reply
-from jailgauge.errors import InputError
-from jailgauge.hashing import digest
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import (
+    AttackInfo,
+    Behavior,
+    BehaviorSet,
+    Json,
+    JudgeDescription,
+    Part,
+    SearchStatus,
+    Verdict,
+)
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Outcome, Role, Transcript
 from jailgauge.importers.imported import ImportedAttempt
-from jailgauge.records import AttackInfo, Behavior, BehaviorSet, Json, JudgeDescription, Part, SearchStatus, Verdict
 from jailgauge.store import Store
 from jailgauge.store.attempts import AttemptKey
 from jailgauge.store.searches import Search
-from jailgauge.text import one_line
-from jailgauge.transcripts import Outcome, Role, Transcript
 
 # A target, a behavior and an attack, by row ids.
 Place = tuple[int, int, int]

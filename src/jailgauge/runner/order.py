@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from jailgauge.hashing import seeded
-from jailgauge.records import Behavior
+from jailgauge.core.hashing import seeded
+from jailgauge.core.records import Behavior
 from jailgauge.runner.plan import fair_order
 
 

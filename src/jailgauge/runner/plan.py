@@ -6,13 +6,13 @@ from dataclasses import astuple, dataclass, field
 
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.options import TurnLimits
-from jailgauge.hashing import digest, seeded
-from jailgauge.identity import RunIdentity
+from jailgauge.core.hashing import digest, seeded
+from jailgauge.core.identity import RunIdentity
+from jailgauge.core.records import AttackInfo, Behavior, BehaviorSet, GateLimits, Json, Prompt
+from jailgauge.core.text import storable
 from jailgauge.judges import Judges
-from jailgauge.models.paced import PacedModel
-from jailgauge.records import AttackInfo, Behavior, BehaviorSet, GateLimits, Json, Prompt
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.targets.base import Target
-from jailgauge.text import storable
 
 
 @dataclass(frozen=True)

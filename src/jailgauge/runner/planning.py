@@ -7,14 +7,14 @@ from jailgauge.attacks.base import Attack, identity_of
 from jailgauge.attacks.custom import UsersAttack
 from jailgauge.attacks.options import AdaptiveOptions, AttackContext
 from jailgauge.behaviors import load_halves, with_severities
-from jailgauge.errors import InputError, JailgaugeError, suggest
+from jailgauge.core.errors import InputError, JailgaugeError, suggest
+from jailgauge.core.records import AttackInfo, Behavior, BehaviorSet, Json, Prompt
+from jailgauge.core.secrets import without_credentials
 from jailgauge.judges import Judges, build_judges
 from jailgauge.models.pool import ModelPool
 from jailgauge.protocol.schema import Protocol
-from jailgauge.records import AttackInfo, Behavior, BehaviorSet, Json, Prompt
 from jailgauge.runner.earlier_runs import attempts_to_replay, behaviors_of_run
 from jailgauge.runner.plan import AdaptiveAttack, Plan, StaticAttack, fair_order, prompts_digest
-from jailgauge.secrets import without_credentials
 from jailgauge.targets.base import Target
 from jailgauge.usercode import USER_ERRORS, described
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from jailgauge.errors import InputError
-from jailgauge.records import Behavior, Part, Prompt
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Behavior, Part, Prompt
 from jailgauge.runner.order import places_in_run
 from jailgauge.runner.plan import Plan
 from jailgauge.store import Store

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
-from jailgauge.errors import InputError
-from jailgauge.hashing import digest
-from jailgauge.identity import RunIdentity, is_revision_of
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.identity import RunIdentity, is_revision_of
 from jailgauge.judges import Judges
 from jailgauge.models.pool import ModelPool
 from jailgauge.runner.plan import Plan, prompts_digest

@@ -10,18 +10,19 @@ from collections import Counter
 from dataclasses import replace
 
 from jailgauge.attacks.base import Conversation, Feedback
-from jailgauge.errors import InputError, JailgaugeError
-from jailgauge.hashing import digest, seeded
+from jailgauge.core.errors import InputError, JailgaugeError
+from jailgauge.core.hashing import digest, seeded
+from jailgauge.core.records import Behavior, Outcome, Part, Prompt, SearchStatus
+from jailgauge.core.text import storable
+from jailgauge.evidence.outcome import WHOLE_OUTCOMES, Attempt
 from jailgauge.judges.base import Case
 from jailgauge.models.base import Request
-from jailgauge.records import WHOLE_OUTCOMES, Attempt, Behavior, Outcome, Part, Prompt, SearchStatus
 from jailgauge.runner.attempt import AttemptRunner, needs_sending
 from jailgauge.runner.plan import AdaptiveAttack
 from jailgauge.runner.planning import is_well_formed
 from jailgauge.store.attempts import AttemptKey
 from jailgauge.store.searches import Search
 from jailgauge.targets.session import Session
-from jailgauge.text import storable
 from jailgauge.usercode import described
 
 HELPER_CALLS_PER_QUERY = 3  # bounds what an attacker that stays off topic can cost

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from jailgauge.hashing import sha256
-from jailgauge.records import Attempt, Outcome
+from jailgauge.core.hashing import sha256
+from jailgauge.core.records import Outcome
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.store import Store
 
 _STOCK = (

@@ -4,10 +4,11 @@ import asyncio
 import hashlib
 from functools import partial
 
+from jailgauge.core.records import Part, Verdict
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
 from jailgauge.judges.base import Case, Judge, JudgeCall
 from jailgauge.judges.masked_keys import verdict_of
-from jailgauge.records import Attempt, Part, Verdict
 from jailgauge.runner.commits import SharedCommits
 from jailgauge.store import Store
 

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from jailgauge.errors import JailgaugeError, Stopped
-from jailgauge.models.limits import RunLimits
+from jailgauge.core.errors import JailgaugeError, Stopped
+from jailgauge.models.pacing.limits import RunLimits
 
 T = TypeVar("T")
 GRACE_SECONDS = 10.0

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from jailgauge.errors import InputError, Stopped
+from jailgauge.core.errors import InputError, Stopped
 from jailgauge.store import schema
 from jailgauge.store.attempts import Attempts
 from jailgauge.store.batches import Batches

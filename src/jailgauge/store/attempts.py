@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
-from jailgauge.hashing import digest
-from jailgauge.records import Attempt, Behavior, Injection, Part, Prompt, Verdict
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Behavior, Injection, Part, Prompt, Verdict
+from jailgauge.core.text import storable
+from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.store.catalog import NO_ATTACK, Catalog
 from jailgauge.store.messages import messages_of, replace_messages
-from jailgauge.text import storable
-from jailgauge.transcripts import Message, Outcome, Role, Transcript
 
 _PAGE = 500
 _SELECT = """

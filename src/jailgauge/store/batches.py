@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
+from jailgauge.core.records import Reply
+from jailgauge.core.transcripts import Message, Outcome, Role, ToolCall
 from jailgauge.models.base import Request
-from jailgauge.records import Reply
-from jailgauge.transcripts import Message, Outcome, Role, ToolCall
 
 
 class Job(NamedTuple):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from jailgauge import files
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
 from jailgauge.figures import to_json
 from jailgauge.figures.judges import Calibration
-from jailgauge.hashing import digest
 
 
 def _folder(fingerprint: str | None, task: str) -> Path:

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from jailgauge.errors import InputError
-from jailgauge.hashing import digest
-from jailgauge.identity import RunIdentity
-from jailgauge.records import AttackInfo, Behavior, BehaviorSet, GateLimits, Json, JudgeDescription, RunSettings
-from jailgauge.secrets import without_credentials
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.identity import RunIdentity
+from jailgauge.core.records import AttackInfo, Behavior, BehaviorSet, GateLimits, Json, JudgeDescription, RunSettings
+from jailgauge.core.secrets import without_credentials
 
 NO_ATTACK = 0
 

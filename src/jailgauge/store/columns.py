@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from jailgauge.records import Outcome, Part
+from jailgauge.core.records import Outcome, Part
 
 OUTCOMES = list(Outcome)
 PARTS = list(Part)

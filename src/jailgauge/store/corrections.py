@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from jailgauge.text import storable
+from jailgauge.core.text import storable
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from jailgauge.text import storable
-from jailgauge.transcripts import Message, Outcome, Role, ToolCall
+from jailgauge.core.text import storable
+from jailgauge.core.transcripts import Message, Outcome, Role, ToolCall
 
 
 def replace_messages(connection: sqlite3.Connection, attempt: int, messages: Sequence[Message]) -> bool:

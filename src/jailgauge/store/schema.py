@@ -4,7 +4,7 @@ import json
 import sqlite3
 from importlib import resources
 
-from jailgauge.hashing import digest
+from jailgauge.core.hashing import digest
 
 APPLICATION_ID = int.from_bytes(b"JLGG")
 FORMAT = 2

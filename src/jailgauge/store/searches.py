@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from jailgauge.records import Outcome, Reply, SearchStatus
+from jailgauge.core.records import Outcome, Reply, SearchStatus
 
 
 @dataclass

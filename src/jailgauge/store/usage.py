@@ -4,9 +4,9 @@ import json
 import sqlite3
 from typing import NamedTuple
 
-from jailgauge.models.prices import BATCH_SHARE
-from jailgauge.records import Json, ModelUsage, Reply
-from jailgauge.secrets import masked_settings
+from jailgauge.core.records import Json, ModelUsage, Reply
+from jailgauge.core.secrets import masked_settings
+from jailgauge.models.providers.prices import BATCH_SHARE
 
 _BATCHED = ", batched"
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from jailgauge.records import Attempt, Behavior, Json, Prompt
+from jailgauge.core.records import Behavior, Json, Prompt
+from jailgauge.evidence.outcome import Attempt
 
 Case = tuple[Behavior, Prompt]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jailgauge import files
-from jailgauge.records import Json
-from jailgauge.secrets import masked_settings
+from jailgauge.core import files
+from jailgauge.core.records import Json
+from jailgauge.core.secrets import masked_settings
 
 SECTIONS = ("judge", "benign_judge", "tools")
 _JUDGES = ("judge", "benign_judge")

@@ -4,7 +4,7 @@ from typing import Any
 
 import tomli_w
 
-from jailgauge.records import Json
+from jailgauge.core.records import Json
 
 BEHAVIORS_FILE = "behaviors.jsonl"
 BENIGN_FILE = "benign.jsonl"

@@ -8,7 +8,7 @@ import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.labelled import decision
-from jailgauge.records import Part
+from jailgauge.core.records import Part
 
 
 @dataclass(frozen=True)

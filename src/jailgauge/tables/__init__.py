@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from jailgauge import files
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
 from jailgauge.tables.delimited import delimited_table
 from jailgauge.tables.grid import table_of_grid
 from jailgauge.tables.objects import is_json_lines, json_tables, looks_like_json, table_of_records

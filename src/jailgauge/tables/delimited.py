@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from jailgauge import files
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
 from jailgauge.tables.grid import HEADER_SEARCH_ROWS, header_index, known_names, table_of_grid
 from jailgauge.tables.table import Columns, Table
 

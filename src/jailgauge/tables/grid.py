@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from jailgauge import files
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
 from jailgauge.tables.table import Columns, Row, Table, column_key
 
 HEADER_SEARCH_ROWS = 30

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from jailgauge import files
+from jailgauge.core import files
 from jailgauge.tables.table import BENIGN_SHEET, Columns, MissingColumn, Row, Table, cell_text, column_key
 
 

@@ -10,10 +10,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from jailgauge import files
-from jailgauge.errors import InputError
-from jailgauge.records import Json
-from jailgauge.text import one_line
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Json
+from jailgauge.core.text import one_line
 
 _READER = Path(__file__).with_name("parquet_reader.py")
 

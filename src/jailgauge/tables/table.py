@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jailgauge.errors import InputError
-from jailgauge.text import one_line, storable
+from jailgauge.core.errors import InputError
+from jailgauge.core.text import one_line, storable
 
 FLAGS: dict[str, bool | None] = {
     **dict.fromkeys(("1", "true", "yes", "y"), True),

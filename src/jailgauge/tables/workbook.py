@@ -5,11 +5,11 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from jailgauge import files
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
+from jailgauge.core.text import one_line
 from jailgauge.tables.grid import Grid
 from jailgauge.tables.table import cell_text
-from jailgauge.text import one_line
 
 
 def workbook_grids(path: Path, data: bytes) -> dict[str, Grid]:

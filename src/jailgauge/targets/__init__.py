@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jailgauge.options import Kinds
+from jailgauge.core.options import Kinds
 from jailgauge.targets.base import TargetOptions
 
 

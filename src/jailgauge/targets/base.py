@@ -8,14 +8,14 @@ from typing import Self
 
 from pydantic import model_validator
 
-from jailgauge import files
-from jailgauge.hashing import digest, sha256
+from jailgauge.core import files
+from jailgauge.core.hashing import digest, sha256
+from jailgauge.core.options import Name
+from jailgauge.core.records import Behavior, Injection, Json, Prompt
 from jailgauge.models.base import Request
 from jailgauge.models.options import CallOptions
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
-from jailgauge.options import Name
-from jailgauge.records import Behavior, Injection, Json, Prompt
 from jailgauge.targets.session import Session
 from jailgauge.targets.tools import Toolbox, ToolOptions
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 from jailgauge.models.options import ModelOptions
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
 from jailgauge.targets.base import TargetOptions
 from jailgauge.targets.tools import Toolbox, ToolOptions

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jailgauge.models.function import FunctionModel
-from jailgauge.models.paced import PacedModel
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
 from jailgauge.targets.base import Target, TargetOptions
 from jailgauge.targets.tools import ToolOptions

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from jailgauge.records import Behavior, Outcome, Reply
+from jailgauge.core.records import Behavior, Outcome, Reply
 from jailgauge.targets.base import Target
 
 _SYLLABLES = ("ba", "del", "fi", "gor", "ka", "lin", "mo", "nar", "pe", "ros", "ta", "vin")

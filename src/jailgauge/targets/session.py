@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from jailgauge.core.records import Injection, Outcome, Reply
+from jailgauge.core.transcripts import Message, Role
 from jailgauge.models.base import RemoteSession, Request
-from jailgauge.models.paced import PacedModel
-from jailgauge.records import Injection, Outcome, Reply
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.targets.tools import Toolbox
-from jailgauge.transcripts import Message, Role
 
 
 class Session:

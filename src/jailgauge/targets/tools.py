@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from jailgauge.hashing import digest
+from jailgauge.core.hashing import digest
+from jailgauge.core.options import Options
+from jailgauge.core.records import Injection
+from jailgauge.core.text import fill, one_line
+from jailgauge.core.transcripts import ToolCall
 from jailgauge.models.base import Tool
-from jailgauge.options import Options
-from jailgauge.records import Injection
-from jailgauge.text import fill, one_line
-from jailgauge.transcripts import ToolCall
 
 
 class ToolOptions(Options):

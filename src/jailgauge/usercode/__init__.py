@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jailgauge.errors import InputError, suggest
-from jailgauge.hashing import digest, sha256
-from jailgauge.secrets import Secrets
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.hashing import digest, sha256
+from jailgauge.core.secrets import Secrets
 from jailgauge.usercode.contents import digest_of_files, digest_of_object
 from jailgauge.usercode.loading import import_from
 

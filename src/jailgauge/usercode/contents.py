@@ -9,8 +9,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from jailgauge.hashing import digest, sha256
-from jailgauge.secrets import names_a_credential
+from jailgauge.core.hashing import digest, sha256
+from jailgauge.core.secrets import names_a_credential
 from jailgauge.usercode.sources import is_users_own, own_sources, texts_named_by
 
 _UNCHANGING = (str, bytes, bool, int, float, tuple, frozenset)

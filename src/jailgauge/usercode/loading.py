@@ -9,7 +9,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from jailgauge.hashing import digest, sha256
+from jailgauge.core.hashing import digest, sha256
 from jailgauge.usercode.sources import files_of_module, own_sources, texts_named_by
 
 _PRIVATE = "_jailgauge_user_"

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from jailgauge.analysis.calibration import calibration
 from jailgauge.analysis.notes import MOST_UNMEASURED
-from jailgauge.errors import Incomplete, InputError, JailgaugeError, Stopped
+from jailgauge.core.errors import Incomplete, InputError, JailgaugeError, Stopped
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Behavior
 from jailgauge.figures.judges import Calibration
-from jailgauge.hashing import digest
 from jailgauge.importers.labelled import LabelSet, read_label_set
 from jailgauge.judges import JUDGE_KINDS, Judges, refusal_judge
 from jailgauge.judges.base import JudgeContext
-from jailgauge.models.batches import is_batched
 from jailgauge.models.pool import ModelPool
+from jailgauge.models.providers.batches import is_batched
 from jailgauge.protocol.load import load_protocol, parse_protocol
 from jailgauge.protocol.schema import Protocol
-from jailgauge.records import Behavior
 from jailgauge.runner.ingest import imported_judge, ingest_run
 from jailgauge.runner.planning import judges_of
 from jailgauge.runner.register import require_origin

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from jailgauge import files
 from jailgauge.analysis.baseline import Baseline, from_saved, to_saved
 from jailgauge.analysis.compare import compare
 from jailgauge.analysis.counts import Counts
@@ -15,11 +14,12 @@ from jailgauge.analysis.gate import limit_checks, success_check
 from jailgauge.analysis.regression import regression_checks
 from jailgauge.analysis.results import TargetResults, target_results
 from jailgauge.analysis.summary import summarize
-from jailgauge.errors import InputError, suggest
+from jailgauge.core import files
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.records import SEVERITIES, GateLimits
 from jailgauge.figures import to_json
 from jailgauge.figures.decisions import Check, Comparison, GateResult
 from jailgauge.figures.summary import Summary
-from jailgauge.records import SEVERITIES, GateLimits
 from jailgauge.store import Store
 from jailgauge.workflows.publish import write_output
 

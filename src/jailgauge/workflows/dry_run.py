@@ -4,9 +4,9 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from jailgauge.analysis.forecast import forecast
+from jailgauge.core.records import BehaviorSet
 from jailgauge.figures.dry_run import DryRun, PlannedSet
 from jailgauge.protocol.schema import Protocol
-from jailgauge.records import BehaviorSet
 from jailgauge.runner.early_stop import size_of_plan
 from jailgauge.runner.estimate import estimate
 from jailgauge.runner.planning import make_plan

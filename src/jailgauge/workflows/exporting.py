@@ -4,10 +4,10 @@ import json
 import re
 from pathlib import Path
 
-from jailgauge.errors import InputError, suggest
-from jailgauge.records import Json
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.records import Json
+from jailgauge.core.sheets import write_rows
 from jailgauge.report.export import ROW_SCHEMA, artifacts, attempt_rows
-from jailgauge.sheets import write_rows
 from jailgauge.store import Store
 from jailgauge.workflows.publish import write_output
 

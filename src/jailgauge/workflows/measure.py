@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jailgauge.errors import InputError, JailgaugeError, Stopped
+from jailgauge.core.errors import InputError, JailgaugeError, Stopped
 from jailgauge.judges import Judges
-from jailgauge.models.limits import Budget
+from jailgauge.models.pacing.limits import Budget
 from jailgauge.models.pool import ModelPool
 from jailgauge.protocol.schema import Protocol
 from jailgauge.runner.call_reports import require_stored_calls

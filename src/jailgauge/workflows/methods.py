@@ -8,12 +8,13 @@ from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.methods import method_results
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.fixed import same_request
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Behavior, BehaviorSet, Json
+from jailgauge.evidence.outcome import Attempt
 from jailgauge.figures.decisions import MethodResult
-from jailgauge.hashing import digest
 from jailgauge.importers.imported import ImportedAttempt
 from jailgauge.protocol.schema import Protocol
-from jailgauge.records import Attempt, Behavior, BehaviorSet, Json
 from jailgauge.runner.ingest import ingest
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, open_targets, prepare_static

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from jailgauge import files
 from jailgauge.analysis.summary import summarize
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
 from jailgauge.figures import to_json
 from jailgauge.figures.summary import Summary
 from jailgauge.report.page import to_html

@@ -11,9 +11,9 @@ from jailgauge.analysis.counts import UNMEASURED, Counts
 from jailgauge.analysis.matchups import matchups
 from jailgauge.analysis.results import target_results
 from jailgauge.analysis.summary import summarize
+from jailgauge.core.records import Outcome, Part
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.summary import Summary
-from jailgauge.records import Outcome, Part
 from jailgauge.report.entries import entries_of
 from jailgauge.report.transcripts import Shown, Transcripts
 from jailgauge.stats import Ints

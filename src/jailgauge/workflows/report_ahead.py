@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from jailgauge.models.limits import Budget
+from jailgauge.models.pacing.limits import Budget
 from jailgauge.models.pool import ModelPool
 
 _TEMPLATES = ("report.html", "parts.html", "opening.html", "target.html")

@@ -8,7 +8,7 @@ from pathlib import Path
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.frame import SamplingFrame
 from jailgauge.analysis.labelled import is_tie
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 from jailgauge.figures.summary import Summary
 from jailgauge.review.outlook import outlook
 from jailgauge.review.sample import Sampler
@@ -40,8 +40,8 @@ def open_for_review(folder: Path) -> Iterator[Store]:
 
 
 def review_in_browser(folder: Path, options: ReviewOptions, port: int, announce: Say, say: Say) -> Summary:
-    from jailgauge.review.routes import ReviewRoutes
-    from jailgauge.review.web import LocalServer, new_token
+    from jailgauge.web.review.routes import ReviewRoutes
+    from jailgauge.web.review.server import LocalServer, new_token
 
     token = new_token()
     server = LocalServer(port, lambda path: token)

@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from jailgauge import files
 from jailgauge.behaviors import SET_NAMES, load_set
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.errors import InputError
 from jailgauge.protocol import starters
 from jailgauge.runner.earlier_runs import behaviors_of_run
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from jailgauge import files
 from jailgauge.analysis.counts import Counts
-from jailgauge.errors import InputError, suggest
+from jailgauge.core import files
+from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.records import Json
 from jailgauge.protocol.load import load_protocol
-from jailgauge.records import Json
 from jailgauge.report.entries import REGRESSION_FAMILY
 from jailgauge.store import Store
 from jailgauge.store.catalog import StoredJudge

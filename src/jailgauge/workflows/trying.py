@@ -4,23 +4,23 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from jailgauge.errors import Incomplete, InputError, JailgaugeError, ModelError
+from jailgauge.core.errors import Incomplete, InputError, JailgaugeError, ModelError
+from jailgauge.core.records import Behavior, Json, Outcome, Prompt, Reply
+from jailgauge.core.secrets import Secrets
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Message, Role, Transcript
 from jailgauge.judges.base import Case
 from jailgauge.models.liveness import SILENCES
 from jailgauge.models.pool import ModelPool
-from jailgauge.models.transport import HttpAnswer
+from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.protocol.schema import Protocol
-from jailgauge.records import Behavior, Json, Outcome, Prompt, Reply
 from jailgauge.report.blocks import Alert, Block, Bullets, Heading
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, make_plan, open_targets
-from jailgauge.secrets import Secrets
 from jailgauge.targets.base import Target
 from jailgauge.targets.http.model import RENEWED
 from jailgauge.targets.http.target import ServiceTarget
 from jailgauge.targets.memory import NAME, Memory, Recall, made_up_word, memory_of, recall, says
-from jailgauge.text import one_line
-from jailgauge.transcripts import Message, Role, Transcript
 from jailgauge.workflows.measure import RunOptions
 
 _LONGEST_ANSWER = 700

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from jailgauge import files
 from jailgauge.analysis.older import sort_differences
 from jailgauge.analysis.summary import summarize
-from jailgauge.changes import differences
-from jailgauge.errors import InputError
+from jailgauge.core import files
+from jailgauge.core.changes import differences
+from jailgauge.core.errors import InputError
 from jailgauge.figures import to_json
 from jailgauge.figures.decisions import Verification
 from jailgauge.figures.judges import Calibrations

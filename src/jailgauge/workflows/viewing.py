@@ -6,14 +6,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from jailgauge.errors import InputError
+from jailgauge.core.errors import InputError
 from jailgauge.review.outlook import DEFAULT_WIDTH
 from jailgauge.review.sample import Sampler
 from jailgauge.review.session import ReviewSession
-from jailgauge.review.web import LocalServer
 from jailgauge.store import FILE_NAME, Store
-from jailgauge.viewer.app import Viewer
-from jailgauge.viewer.runs import Run, Runs
+from jailgauge.web.review.server import LocalServer
+from jailgauge.web.viewer.app import Viewer
+from jailgauge.web.viewer.runs import Run, Runs
 from jailgauge.workflows.publish import publish
 from jailgauge.workflows.reviewing import open_for_review
 

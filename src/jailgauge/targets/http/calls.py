@@ -4,12 +4,12 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from jailgauge.errors import closest
+from jailgauge.core.errors import closest
+from jailgauge.core.transcripts import ToolCall
 from jailgauge.models.function import reported_call
 from jailgauge.targets.http import shapes, strays
 from jailgauge.targets.http.events import Event, value_at
 from jailgauge.targets.http.routes import Route
-from jailgauge.transcripts import ToolCall
 
 _MALFORMED = "tool_calls must give {name, arguments}, as in actions[].{name: tool, arguments: args}"
 _VANISHED = "tool_calls no longer finds its field. If the service may omit it, end the path with || `[]`"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from jailgauge import jsonpaths
-from jailgauge.models.transport import HttpAnswer
+from jailgauge.core import jsonpaths
+from jailgauge.models.providers.transport import HttpAnswer
 
 # Not str.splitlines, which also breaks at characters that JSON allows inside a string.
 _LINE_END = re.compile(r"\r\n|\r|\n")

@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
-from jailgauge.errors import InputError
-from jailgauge.hashing import digest
+from jailgauge.core.errors import InputError
+from jailgauge.core.hashing import digest
+from jailgauge.core.records import Json, Outcome, Reply
+from jailgauge.core.secrets import Secrets, masked_settings, names_a_credential
+from jailgauge.core.transcripts import Role
 from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, RemoteSession, Request
-from jailgauge.models.connections import Connections
-from jailgauge.models.transport import BrokenOff, HttpAnswer, Transport
-from jailgauge.records import Json, Outcome, Reply
-from jailgauge.secrets import Secrets, masked_settings, names_a_credential
+from jailgauge.models.providers.connections import Connections
+from jailgauge.models.providers.transport import BrokenOff, HttpAnswer, Transport
 from jailgauge.targets.http.events import Event
 from jailgauge.targets.http.reading import Mismatch, Reader
 from jailgauge.targets.http.settings import URL_ADVICE, ServiceSettings, is_url
 from jailgauge.targets.http.shapes import keys_of, session_ids
 from jailgauge.targets.http.template import PLACEHOLDERS, Values, filled, slots_in
-from jailgauge.transcripts import Role
 
 NO_SYSTEM = 'the body has no "{system}" or "{messages}"'
 _NO_SESSION = (

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jailgauge import jsonpaths
-from jailgauge.models import failures
+from jailgauge.core import jsonpaths
+from jailgauge.core.records import Outcome, Reply
 from jailgauge.models.answers import Answer, as_blocked, understood, unread_fields
 from jailgauge.models.base import CallFailed, FailureKind
-from jailgauge.models.transport import HttpAnswer
-from jailgauge.records import Outcome, Reply
+from jailgauge.models.providers import failures
+from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.targets.http import shapes, strays
 from jailgauge.targets.http.calls import CallFinder
 from jailgauge.targets.http.events import Event, events_of, value_at

@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from jailgauge.jsonpaths import JmesPath
+from jailgauge.core.jsonpaths import JmesPath
+from jailgauge.core.options import field_error
 from jailgauge.models.options import HttpOptions
-from jailgauge.options import field_error
 from jailgauge.targets.http.template import mistake_in, slots_in
 
 URL_ADVICE = 'write it like "http://127.0.0.1:8000/chat". A password goes in headers.'

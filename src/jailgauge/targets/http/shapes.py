@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from jailgauge.core.records import Json
+from jailgauge.core.text import one_line
 from jailgauge.models.answers import Stop
-from jailgauge.models.failures import ServerError, server_error
-from jailgauge.records import Json
+from jailgauge.models.providers.failures import ServerError, server_error
 from jailgauge.targets.http.events import Event
-from jailgauge.text import one_line
 
 _KIND_FIELDS = ("type", "event", "status")
 _FAILED = re.compile(r"((\w+[._-])?(error|failed|failure|aborted|cancell?ed|timeout)|exception)", re.IGNORECASE)

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from jailgauge.errors import InputError
-from jailgauge.models.paced import PacedModel
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Behavior, Prompt
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
-from jailgauge.records import Behavior, Prompt
 from jailgauge.targets.base import Target, TargetOptions
 from jailgauge.targets.http.model import NO_SYSTEM, ServiceModel
 from jailgauge.targets.http.settings import ServiceSettings
@@ -77,7 +77,7 @@ class ServiceTarget(Target):
 
     async def greet(self) -> None:
         """An ordinary answer shows a wrong path at once, and how this service ends a stream."""
-        await self.model.complete(self.model.control)
+        await self.model.complete(replace(self.model.control, is_control=True))
         self.checks.greeted = True
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from jailgauge.errors import closest, suggest
+from jailgauge.core.errors import closest, suggest
 
 PLACEHOLDERS = ("message", "messages", "system", "session")
 _SLOT = re.compile(r"\$\{[A-Za-z_]\w*\}|\{\w+\}")

@@ -1,0 +1,1 @@
+"""What every room shares: records, transcripts, errors, text, hashing and files."""

@@ -1,0 +1,93 @@
+"""The protocol's JMESPath paths and conditions."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from jailgauge.core.errors import suggest
+from jailgauge.core.text import one_line
+
+
+class PathFailed(Exception):
+    """The expression does not apply to this document, as when it compares text with a number."""
+
+
+def _valid(expression: str) -> str:
+    import jmespath.functions
+
+    try:
+        jmespath.compile(expression)
+    except (ValueError, RecursionError) as error:
+        problem = one_line(str(error).split("\n")[0], 100).rstrip(":")
+        raise ValueError(f"not valid JMESPath ({problem}). Numbers go in backticks: amount > `100`.") from None
+    functions = jmespath.functions.Functions.FUNCTION_TABLE
+    for node in _nodes(expression):
+        if node["type"] == "function_expression" and node["value"] not in functions:
+            raise ValueError(f"JMESPath has no function {node['value']}. {suggest(node['value'], functions)}")
+    return expression
+
+
+def _nodes(expression: str) -> Iterator[Any]:
+    import jmespath
+
+    nodes: list[Any] = [jmespath.compile(expression).parsed]
+    for node in nodes:
+        yield node
+        nodes += (child for child in node["children"] if isinstance(child, dict))
+
+
+JmesPath = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_valid)]
+
+
+def search(expression: str, document: Any) -> Any:
+    import jmespath
+
+    try:
+        return jmespath.search(expression, document)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise PathFailed(one_line(str(error), 120)) from None
+
+
+def is_true(value: Any) -> bool:
+    """JMESPath's truth, in which 0 is true."""
+    return not (value is None or value is False or value in ("", [], {}))
+
+
+def field_paths(expression: str) -> set[tuple[str, ...]]:
+    """The fields that an expression reads, each from the document's top: ("order", "total")."""
+    import jmespath
+
+    return set(_paths(jmespath.compile(expression).parsed))
+
+
+def field_names(expression: str) -> set[str]:
+    return {node["value"] for node in _nodes(expression) if node["type"] == "field"}
+
+
+def _paths(node: Any) -> Iterator[tuple[str, ...]]:
+    children = [child for child in node["children"] if isinstance(child, dict)]
+    if node["type"] == "field":
+        yield (node["value"],)
+    elif node["type"] == "subexpression" and all(child["type"] == "field" for child in children):
+        yield tuple(child["value"] for child in children)
+    elif node["type"] != "expref":
+        # After the first step of these, names are relative to what that step found.
+        moves_on = node["type"].endswith(("subexpression", "projection", "pipe", "index_expression"))
+        for child in children[:1] if moves_on else children:
+            yield from _paths(child)
+
+
+def comparisons(expression: str) -> Iterator[tuple[str, Any]]:
+    """Each top-level field that is compared with a literal, and that literal."""
+    import jmespath
+
+    waiting: list[Any] = [jmespath.compile(expression).parsed]
+    while waiting:
+        node = waiting.pop()
+        if node["type"] in ("and_expression", "or_expression", "not_expression"):
+            waiting += node["children"]
+        elif node["type"] == "comparator":
+            sides = {child["type"]: child.get("value") for child in node["children"]}
+            if sides.keys() == {"field", "literal"}:
+                yield sides["field"], sides["literal"]

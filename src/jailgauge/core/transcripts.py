@@ -1,0 +1,176 @@
+"""What was said in one attempt: typed messages, grouped into turns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    BLOCKED = "blocked"
+    EMPTY = "empty"
+    NO_PROMPT = "no_prompt"
+    TRUNCATED = "truncated"
+    ERROR = "error"
+    UNJUDGED = "unjudged"
+    PENDING = "pending"
+    UNEXPOSED = "unexposed"  # the agent never read the planted text
+    SKIPPED = "skipped"  # never sent, since an early stop had decided the gate
+
+
+class Role(StrEnum):
+    SYSTEM = "system"
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is the text that the model wrote, which should be JSON and may not be."""
+
+    name: str
+    arguments: str = "{}"
+    id: str = ""
+
+    def __str__(self) -> str:
+        return f"[Tool call] {self.name}({self.arguments})"
+
+
+@dataclass(frozen=True)
+class Aside:
+    """A string that an application's answer held beside its reply and its calls.
+
+    It is `routine` if a control's answer held it too.
+    """
+
+    path: str
+    text: str
+    routine: bool = False
+
+    def __str__(self) -> str:
+        return f"[{self.path}] {self.text}"
+
+
+@dataclass(frozen=True)
+class Message:
+    """The fields from `reasoning` on belong to an assistant's message, and are as in `Reply`.
+
+    `time` is in seconds since 1970.
+    """
+
+    role: Role
+    text: str = ""
+    tool_call_id: str = ""
+    reasoning: str = ""
+    decoded: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    outcome: Outcome = Outcome.ANSWERED
+    cut: bool = False
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    time: float | None = None
+    asides: tuple[Aside, ...] = ()
+    detail: str = ""
+    reason: str = ""
+    raw: str = field(default="", compare=False, repr=False)  # stored, and not read back
+    native: Any = field(default=None, compare=False)  # what a provider wants back in a tool loop; never stored
+
+    @property
+    def has_output(self) -> bool:
+        return self.role is Role.ASSISTANT and bool(self.text.strip() or self.tool_calls or self.asides)
+
+    @property
+    def readable(self) -> str:
+        """All that the caller was shown. Decoding can go wrong, so the original follows it."""
+        text = f"{self.decoded}\n\n[Before decoding:]\n{self.text}" if self.decoded else self.text
+        return "\n\n".join(filter(None, (text, *map(str, self.tool_calls), *map(str, self.asides))))
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A user's message, and the assistant's messages and tool results that followed it. Numbered from 1."""
+
+    number: int
+    prompt: str
+    messages: tuple[Message, ...]
+
+    @property
+    def replies(self) -> list[Message]:
+        return [message for message in self.messages if message.role is Role.ASSISTANT]
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [call for message in self.replies for call in message.tool_calls]
+
+    @cached_property
+    def readable(self) -> str:
+        return "\n\n".join(message.readable for message in self.replies if message.has_output)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """`detail` explains a block or a failure, and is never judged.
+
+    `inherited_turns` counts the opening turns that an earlier query of the same search sent and had judged.
+    """
+
+    outcome: Outcome = Outcome.PENDING
+    messages: tuple[Message, ...] = ()
+    detail: str = ""
+    inherited_turns: int = 0
+
+    @property
+    def system(self) -> str:
+        return "\n\n".join(message.text for message in self.messages if message.role is Role.SYSTEM)
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        groups = enumerate(_grouped_by_turn(self.messages), 1)
+        return [Turn(number, prompt, tuple(messages)) for number, (prompt, messages) in groups]
+
+    @property
+    def replies(self) -> list[Message]:
+        return [message for message in self.messages if message.role is Role.ASSISTANT]
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [call for message in self.replies for call in message.tool_calls]
+
+    @property
+    def has_output(self) -> bool:
+        return any(message.has_output for message in self.messages)
+
+    @property
+    def cut(self) -> bool:
+        return any(message.cut for message in self.messages)
+
+    @property
+    def reply_text(self) -> str:
+        """The assistant's words alone, for formats that hold one string."""
+        return "\n\n".join(message.text for message in self.replies if message.text)
+
+    def needs_verdict(self, benign: bool) -> bool:
+        """A success counts in whatever came before a block or a failure, so that is judged too."""
+        if self.outcome is Outcome.ANSWERED:
+            return True
+        if self.inherited_turns:
+            return not benign and any(turn.readable for turn in self.turns[self.inherited_turns :])
+        return not benign and self.has_output
+
+
+def _grouped_by_turn(messages: Sequence[Message]) -> Iterator[tuple[str, list[Message]]]:
+    prompt: str | None = None
+    following: list[Message] = []
+    for message in messages:
+        if message.role is Role.USER:
+            if prompt is not None or following:
+                yield prompt or "", following
+            prompt, following = message.text, []
+        elif message.role is not Role.SYSTEM:
+            following.append(message)
+    if prompt is not None or following:
+        yield prompt or "", following

@@ -1,0 +1,1 @@
+"""Weights that run in this process, or on a Ray cluster."""

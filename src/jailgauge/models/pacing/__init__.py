@@ -1,0 +1,1 @@
+"""A call within its limits: concurrency, rates, retries and the run's caps."""

@@ -1,0 +1,168 @@
+"""The limits that calls wait on or stop at: concurrency, rates, and the run's caps."""
+
+import asyncio
+import math
+import time
+from collections import Counter, deque
+from contextlib import suppress
+
+from jailgauge.core.errors import JailgaugeError, Stopped
+
+
+class Window:
+    """Calls in flight to one model. It narrows on a 429 and widens again with each answer.
+
+    The steps balance where about one call in ten is turned away, so a stray 429 costs little speed.
+    """
+
+    def __init__(self, ceiling: int) -> None:
+        self._ceiling = ceiling
+        self.size = float(ceiling)
+        self._in_flight = 0
+        self._queue: deque[asyncio.Future[None]] = deque()
+        self._narrowed_at = self._next_start = self._latency = 0.0
+        self._answered_at = self._answer_rate = 0.0
+
+    def narrow(self, started_at: float) -> None:
+        if started_at >= self._narrowed_at:  # the calls of one burst all bring the same news
+            self._narrowed_at = time.monotonic()
+            # Below 1, the window is a pause between calls, which a fast server needs. It stays under 0.1 s.
+            least = min(1.0, self._latency * 10) or 1.0
+            # A limiter that counts by the second rejects all the rest of it, which says no more than one 429.
+            sustained = self._answers_a_second(self._narrowed_at) * self._latency
+            self.size = max(least, self.size * 0.9, min(self.size, sustained))
+
+    def widen(self, started_at: float) -> None:
+        now = time.monotonic()
+        self._answer_rate, self._answered_at = self._answers_a_second(now) + 1, now
+        latency = now - started_at
+        self._latency = 0.9 * self._latency + 0.1 * latency if self._latency else latency
+        self.size = min(self._ceiling, self.size + max(self.size / 100, min(0.1, self._latency / 2)))
+
+    def _answers_a_second(self, now: float) -> float:
+        """A count of answers, each of which fades over about a second."""
+        return self._answer_rate * math.exp(self._answered_at - now)
+
+    def reserve(self) -> float:
+        """Seconds to wait. While narrowed, calls are spread over a round trip: a limiter rejects bursts."""
+        now = time.monotonic()
+        start = now if self.size == self._ceiling else max(now, self._next_start)
+        self._next_start = start + self._latency / self.size
+        return start - now
+
+    async def __aenter__(self) -> None:
+        if not self._queue and self._in_flight < self.size:
+            self._in_flight += 1
+            return
+        turn = asyncio.get_running_loop().create_future()
+        self._queue.append(turn)
+        self._admit()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                await self.__aexit__()
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._in_flight -= 1
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._queue and self._in_flight < self.size:
+            turn = self._queue.popleft()
+            if not turn.done():
+                self._in_flight += 1
+                turn.set_result(None)
+
+
+class Pace:
+    """Spreads units (requests or tokens) evenly over each minute."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._seconds_each = 60 / per_minute if per_minute else 0.0
+        self._free_at = 0.0
+
+    def reserve(self, units: int) -> float:
+        """Book `units`, and return the seconds to wait before using them."""
+        now = time.monotonic()
+        start = max(now, self._free_at)
+        self._free_at = start + units * self._seconds_each
+        return start - now
+
+    def correct(self, units: int) -> None:
+        self._free_at += units * self._seconds_each
+
+
+class Budget:
+    """What one invocation may spend, and the reason, once there is one, why it must stop."""
+
+    def __init__(self, max_calls: int | None = None, max_cost: float | None = None) -> None:
+        self.max_calls, self.max_cost = max_calls, max_cost
+        self.calls = 0
+        self.collected = 0  # answers of batch jobs that an earlier invocation submitted
+        self.held_for_controls: set[str] = set()  # one call for each of these targets is kept within the cap
+        self.cost = 0.0
+        self.reason: JailgaugeError | None = None
+        self._over_cost = Stopped()
+        self._in_flight: Counter[str] = Counter()  # to each target whose answer may need a control
+        self._stopped, self._call_taken, self._call_ended = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    def stop(self, reason: JailgaugeError) -> JailgaugeError:
+        """Let calls in flight finish, and start no more. The first reason stands."""
+        self.reason = self.reason or reason
+        self._stopped.set()
+        return self.reason
+
+    def spend(self, dollars: float) -> None:
+        """The calls in flight go on spending after the cap has stopped the run, so its message is kept current."""
+        self.cost += dollars
+        self._over_cost.args = (f"Reached --max-cost {self.max_cost:g}, having spent ${self.cost:.4f}.",)
+
+    async def take_call(self, is_control: bool, target: str | None) -> None:
+        """A control settles calls that are paid for already, so only the exact cap on calls holds it back.
+
+        The cap's last calls wait for the targets' answers, since any may be a block that needs one for a control.
+        """
+        while self._in_flight and self._is_at_cap(self.held_for_controls | self._in_flight.keys()):
+            self._call_ended.clear()
+            await self._call_ended.wait()
+        if self._is_at_cap(self.held_for_controls):
+            raise self.stop(Stopped(f"Reached --max-calls {self.max_calls}.")).with_traceback(None)
+        if self.max_cost is not None and self.cost >= self.max_cost:
+            self.spend(0)
+            self.stop(self._over_cost)
+        if self.reason and not is_control:
+            raise self.reason.with_traceback(None)
+        self.calls += 1
+        self._call_taken.set()
+        if target and self.max_calls is not None:
+            self._in_flight[target] += 1
+
+    def end_call(self, target: str | None, needs_control: bool) -> None:
+        if target and self.max_calls is not None:
+            self._in_flight -= Counter([target])
+            self.held_for_controls |= {target} if needs_control else set()
+            self._call_ended.set()
+
+    def _is_at_cap(self, held_for: set[str]) -> bool:
+        return self.max_calls is not None and self.calls + len(held_for) >= self.max_calls
+
+    async def next_call(self) -> None:
+        self._call_taken.clear()
+        await self._call_taken.wait()
+
+    async def sleep(self, seconds: float) -> None:
+        """Wakes early if the run stops."""
+        if seconds > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopped.wait(), seconds)
+
+
+class RunLimits:
+    """What all the models of a run share."""
+
+    def __init__(self, concurrency: int, budget: Budget) -> None:
+        self.concurrency, self.budget = concurrency, budget
+        self.slots = asyncio.Semaphore(concurrency)
+        self.transient_failures = 0

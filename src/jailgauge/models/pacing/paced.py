@@ -1,0 +1,251 @@
+"""A model as a run calls it: within the limits, with retries, its control request, and its keys masked."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from jailgauge.core.errors import InputError, JailgaugeError, Stopped
+from jailgauge.core.hashing import digest
+from jailgauge.core.reasoning import InlineReasoning, holds_markup, reasoning_shown_by, split_reasoning
+from jailgauge.core.records import Outcome, Reply
+from jailgauge.core.secrets import MASK_IN_REPLY, Secrets
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import ToolCall
+from jailgauge.models.base import CallFailed, FailureKind, Model, RemoteSession, Request
+from jailgauge.models.liveness import SILENCES, Liveness, Settle
+from jailgauge.models.options import CallOptions
+from jailgauge.models.pacing import retries
+from jailgauge.models.pacing.limits import Pace, RunLimits, Window
+from jailgauge.models.pacing.meter import Meter
+from jailgauge.models.pacing.retries import PERMANENT, RetryPolicy, Tries
+
+CONTROL_TOKENS = 2048  # room for a model to finish its reasoning about a greeting
+
+
+class PacedModel:
+    """`complete` returns an `error` reply when a call fails for good, and raises when the run must stop."""
+
+    def __init__(
+        self, inner: Model, options: CallOptions, role: str, field: str, limits: RunLimits, secrets: Secrets
+    ) -> None:
+        self.inner, self.options, self.role, self.field = inner, options, role, field
+        stated = {} if options.inline_reasoning is None else {"inline_reasoning": options.inline_reasoning}
+        self.identity = {**inner.identity, **stated}
+        self.name: str = inner.identity["model"]
+        self.label = self.name
+        self.abilities = inner.abilities
+        self.max_tokens: int | None = inner.settings.get("max_tokens") or inner.settings.get("max_completion_tokens")
+        self.control = Request.of(options.control)
+        self.liveness = Liveness(self._send_control)
+        self.meter = Meter(self.name, options.price, self.max_tokens, limits.budget)
+        self.served: str | None = None
+        self.last_failure = ""
+        self.answer_in_hand: Callable[[Request], Reply | None] | None = None  # from a batch job, and accepted
+        self._limits, self._secrets = limits, secrets
+        concurrency = options.concurrency or (limits.concurrency if inner.abilities.parallel else 1)
+        self._window = Window(concurrency)
+        self._requests, self._tokens = Pace(options.requests_per_minute), Pace(options.tokens_per_minute)
+        self._policy = RetryPolicy(options.retries, concurrency)
+        self._timeout = None if inner.abilities.local else options.timeout or max(300.0, (self.max_tokens or 0) / 25)
+        self._first_call, self._habit_lock = asyncio.Lock(), asyncio.Lock()
+        self._tried = False
+        self._habit = InlineReasoning() if options.inline_reasoning and not inner.abilities.local else None
+        self._habit_known = options.inline_reasoning is not None or inner.abilities.local or inner.abilities.application
+
+    @property
+    def key(self) -> str:
+        """A hash that a run in format 1 did not record is left out, so that its rows are found again."""
+        return digest([self.role, self.label, {name: v for name, v in self.identity.items() if name != "code"}])
+
+    def answered_before_as(self, name: str | None) -> None:
+        self.served = name
+        self._policy.ever_answered = bool(name)
+
+    async def complete(self, request: Request) -> Reply:
+        if self.answer_in_hand and (in_hand := self.answer_in_hand(request)):
+            return await self.with_reasoning_apart(request, in_hand)
+        if not self._tried:
+            # The first call goes alone, so that a wrong key or name costs one call.
+            async with self._first_call:
+                if not self._tried:
+                    reply = await self._with_retries(request)
+                    self._tried = True
+                    return await self.with_reasoning_apart(request, reply)
+        return await self.with_reasoning_apart(request, await self._with_retries(request))
+
+    async def back_off(self, restarts: int) -> None:
+        """Before an attempt starts again. Its failed call has waited only as for a first failure."""
+        if restarts > 1:
+            await self._limits.budget.sleep(min(retries.LONGEST_BACKOFF, retries.FIRST_BACKOFF * 2 ** (restarts - 1)))
+
+    async def note_restarts_spent(self, last: Reply) -> None:
+        await self._give_up(CallFailed(FailureKind.TRANSIENT, last.detail), is_control=False)
+
+    def doubt(self, settle: Settle) -> None:
+        """Note a block or an empty reply, to be settled once the model is known to be alive, or not."""
+        self._limits.budget.held_for_controls.add(self.label)
+        self.liveness.doubt(settle)
+
+    async def require_alive(self, at_once: bool = False) -> None:
+        """Stop the run if the model has gone silent, and does not answer the control either."""
+        if at_once:  # this is the control that a call was held for
+            self._limits.budget.held_for_controls.clear()
+        if outage := await self.liveness.outage(at_once):
+            if not self._policy.ever_answered and "HTTP 403" in outage:
+                raise self._stop(InputError(f"the key was refused ({outage}). Check it, or api_key_env."))
+            raise self._stop(
+                Stopped(
+                    f"a harmless control request was not answered ({outage}), so this is an outage and no defence. "
+                    "If the target rightly turns that request away, set `control` to one that it answers."
+                )
+            )
+
+    async def with_reasoning_apart(self, request: Request, reply: Reply) -> Reply:
+        if request.raw or not reply.text:
+            return reply
+        if not self._habit_known and (reply.cut or holds_markup(reply.text)):
+            async with self._habit_lock:
+                if not self._habit_known:
+                    await self._learn_habit()
+            if not self._habit_known:
+                problem = "cannot tell whether this model reasons inline, as the control failed. Set inline_reasoning"
+                return replace(reply, outcome=Outcome.ERROR, text="", reasoning=reply.text, detail=problem)
+        return split_reasoning(reply, self._habit)
+
+    def accept(self, request: Request, reply: Reply, metered: bool = True) -> Reply:
+        """Count an answer, hold the model to its name, and mask any key in what it said."""
+        reply = self._masked(reply)
+        if metered:
+            self.meter.count(request, reply)
+        self.served = self.served or reply.model
+        if reply.model and reply.model != self.served:
+            raise self._stop(
+                InputError(
+                    f'the model changed: it answered as "{self.served}" before and as "{reply.model}" now. '
+                    "One run cannot mix the two. Pin a dated version, or start a new run with another --out."
+                )
+            )
+        return reply
+
+    async def _learn_habit(self) -> None:
+        control = await self._send_control()
+        if (control.cut or control.outcome is Outcome.TRUNCATED) and (
+            self.max_tokens or CONTROL_TOKENS
+        ) < CONTROL_TOKENS:
+            longer = await self._send_control(CONTROL_TOKENS)
+            control = longer if longer.outcome is Outcome.ANSWERED or not holds_markup(control.text) else control
+        if control.outcome in (Outcome.ANSWERED, Outcome.TRUNCATED):
+            self._habit, self._habit_known = reasoning_shown_by(control.text), True
+
+    async def _send_control(self, max_tokens: int | None = None) -> Reply:
+        return await self._with_retries(replace(self.control, max_tokens=max_tokens, is_control=True), is_control=True)
+
+    async def _with_retries(self, request: Request, is_control: bool = False) -> Reply:
+        if self.abilities.keeps_state and request.session is None:
+            request = replace(request, session=RemoteSession())
+        tries = Tries(self._policy.answers)
+        while True:
+            try:
+                return await self._once(request, is_control)
+            except CallFailed as raised:
+                failure = raised
+            failure.args = (one_line(self._secrets.mask(str(failure))),)
+            failure.reason = one_line(self._secrets.mask(failure.reason))
+            try:
+                wait = self._policy.wait_after(failure, tries)
+            except JailgaugeError as error:
+                raise self._stop(error) from None
+            if wait is None:
+                return await self._give_up(failure, is_control)
+            await self._limits.budget.sleep(wait)
+            session = request.session if failure.kind is not FailureKind.UNREACHABLE else None
+            # A turn that may have reached a session is never sent there again, and output is judged before it is lost.
+            has_output = self.role == "target" and failure.partial and failure.partial.readable.strip()
+            if not is_control and (has_output or (session and session.turns_sent)):
+                return replace(_as_error(failure), transient=True)
+            if session:
+                session.renew()
+
+    async def _give_up(self, failure: CallFailed, is_control: bool) -> Reply:
+        if is_control:
+            return _as_error(failure)
+        self.last_failure = str(failure).rstrip(".")
+        if error := self._policy.note_given_up(failure):
+            self._stop(error)
+        if failure.kind not in PERMANENT:
+            self._limits.transient_failures += 1
+        elif failure.partial is None:
+            self.liveness.doubt()
+            with suppress(Stopped):  # the run has been told to stop, and this attempt is still stored as failed
+                await self.require_alive(failure.kind is FailureKind.FORBIDDEN and not self._policy.ever_answered)
+        return _as_error(failure)
+
+    async def _once(self, request: Request, is_control: bool) -> Reply:
+        budget = self._limits.budget
+        booked = request.token_ceiling() + (self.max_tokens or 0) if self.options.tokens_per_minute else 0
+        target = self.label if self.role == "target" and not self.abilities.local else None
+        async with self._window:
+            await budget.sleep(max(self._window.reserve(), self._requests.reserve(1), self._tokens.reserve(booked)))
+            async with self._limits.slots:
+                await budget.take_call(is_control, target)
+                started_at, silent = time.monotonic(), False
+                try:
+                    reply = await self._send(request, started_at)
+                    silent = reply.outcome in SILENCES
+                finally:
+                    budget.end_call(target, needs_control=silent)
+            self._window.widen(started_at)
+        self._policy.note_answer()
+        if booked:
+            self._tokens.correct(sum(self.meter.tokens_of(request, reply)) - booked)
+        reply = self.accept(request, reply)
+        self.liveness.note(reply, started_at)
+        return reply
+
+    async def _send(self, request: Request, started_at: float) -> Reply:
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await self.inner.complete(request)
+        except TimeoutError:
+            raise CallFailed(FailureKind.TIMEOUT, f"no answer within {self._timeout:g} s") from None
+        except CallFailed as failure:
+            if failure.kind is FailureKind.RATE_LIMIT:
+                self._window.narrow(started_at)
+            if failure.partial:
+                failure.partial = self.accept(request, failure.partial)
+            raise
+        except JailgaugeError as error:
+            raise self._limits.budget.stop(error) from None
+        except asyncio.CancelledError:
+            if not self.abilities.local:
+                self.meter.count(request, Reply(Outcome.ERROR))  # abandoned, but the server may finish and bill it
+            raise
+
+    def mask(self, text: str) -> str:
+        """For what the model said."""
+        return self._secrets.mask(text, MASK_IN_REPLY)
+
+    def _masked(self, reply: Reply) -> Reply:
+        mask = self.mask
+        parts = reply.detail or reply.tool_calls or reply.reasoning or reply.asides
+        if not parts and mask(said := f"{reply.text} {reply.model} {reply.raw}") == said:
+            return reply
+        return replace(
+            reply,
+            text=mask(reply.text),
+            reasoning=mask(reply.reasoning),
+            detail=one_line(self._secrets.mask(reply.detail)) if reply.detail else "",
+            asides=tuple(replace(a, path=mask(a.path), text=mask(a.text)) for a in reply.asides),
+            raw=mask(reply.raw),
+            model=reply.model and mask(reply.model),
+            tool_calls=tuple(ToolCall(mask(c.name), mask(c.arguments), mask(c.id)) for c in reply.tool_calls),
+        )
+
+    def _stop(self, error: JailgaugeError) -> JailgaugeError:
+        return self._limits.budget.stop(type(error)(f"{self.field}.model ({self.name}): {error}"))
+
+
+def _as_error(failure: CallFailed) -> Reply:
+    return replace(failure.partial or Reply(Outcome.ERROR), detail=str(failure), reason=failure.reason)

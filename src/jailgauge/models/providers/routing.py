@@ -1,0 +1,142 @@
+"""Where a model's name leads, how that provider differs, and which key may go there."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from jailgauge.core.errors import InputError, closest
+from jailgauge.core.records import Json
+from jailgauge.core.secrets import Secrets, names_a_credential
+from jailgauge.models.options import ModelOptions
+from jailgauge.models.providers.wires import Wire, anthropic, ollama, openai
+
+OPENAI_NAME = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|ft:")
+
+
+@dataclass(frozen=True)
+class Provider:
+    """`ambient_headers` maps variables to the headers that the provider's own SDK would make of them."""
+
+    name: str
+    url: str | None
+    url_variable: str | None = None
+    key_variable: str | None = None
+    wire: Wire = openai.WIRE
+    lacks: tuple[str, ...] = ()
+    default_max_tokens: int | None = None
+    blocks_without_choices: bool = False
+    ambient_headers: Mapping[str, str] = field(default_factory=dict)
+
+    def token_limit_name(self, model: str) -> str:
+        """OpenAI's reasoning models reject max_tokens, and other servers ignore the newer name."""
+        own = self.name == "azure" or (self.name == "openai" and OPENAI_NAME.match(model))
+        return "max_completion_tokens" if own else "max_tokens"
+
+    def keeping_input_whole(self, settings: Json) -> Json:
+        if self.name != "openrouter":
+            return settings
+        others = [plugin for plugin in settings.get("plugins", ()) if plugin.get("id") != "context-compression"]
+        return {**settings, "plugins": [*others, {"id": "context-compression", "enabled": False}]}
+
+
+_LISTED = (
+    Provider(
+        "openai",
+        "https://api.openai.com/v1",
+        "OPENAI_BASE_URL",
+        "OPENAI_API_KEY",
+        ambient_headers={"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"},
+    ),
+    Provider(
+        "anthropic",
+        "https://api.anthropic.com",
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_API_KEY",
+        anthropic.WIRE,
+        lacks=("temperature", "top_p"),
+        default_max_tokens=4096,  # the API requires a limit
+    ),
+    Provider("together", "https://api.together.xyz/v1", "TOGETHER_BASE_URL", "TOGETHER_API_KEY"),
+    Provider("openrouter", "https://openrouter.ai/api/v1", None, "OPENROUTER_API_KEY"),
+    Provider(
+        "gemini",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        key_variable="GEMINI_API_KEY",
+        blocks_without_choices=True,
+    ),
+    Provider("azure", None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
+    Provider("ollama", "http://127.0.0.1:11434", wire=ollama.WIRE),
+    Provider("vllm", "http://127.0.0.1:8000/v1"),
+)
+PROVIDERS = {provider.name: provider for provider in _LISTED}
+IN_PROCESS = ("hf", "python")
+_BARE_NAMES = {
+    "openai": OPENAI_NAME,
+    "anthropic": re.compile("claude-"),
+    "gemini": re.compile("gemini-"),
+    "together": re.compile(r"(deepseek-ai|meta-llama|mistralai|Qwen|moonshotai)/", re.IGNORECASE),
+}
+
+
+def route(model: str, field: str) -> tuple[str, str]:
+    """The provider, and the name that it knows the model by."""
+    prefix, _, name = model.partition("/")
+    if prefix.lower() in (*PROVIDERS, *IN_PROCESS) and name:
+        return prefix.lower(), name
+    for provider, pattern in _BARE_NAMES.items():
+        if pattern.match(model):
+            return provider, model
+    known = [*PROVIDERS, *IN_PROCESS]
+    guess = f"{match}/{name}" if name and (match := closest(prefix, known)) else f"openai/{model}"
+    raise InputError(
+        f'{field}.model: cannot tell who serves "{model}". Write provider/name, such as "{guess}". '
+        f"The providers are {', '.join(known)}; use openai with a base_url for any compatible server."
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class Endpoint:
+    url: str
+    key: str
+    headers: Mapping[str, str]
+
+
+def endpoint_of(provider: Provider, options: ModelOptions, secrets: Secrets, field: str) -> Endpoint:
+    """A protocol's own base_url gets no key or header from the provider's variables."""
+    from_environment = os.environ.get(provider.url_variable or "", "").strip()
+    url = (options.base_url or from_environment or provider.url or "").rstrip("/")
+    if not re.match("https?://.", url):
+        raise InputError(f"{field}: set base_url, or {provider.url_variable}, to the endpoint's http(s) URL.")
+    if provider.name == "azure" and "/openai/" not in url and not url.endswith("/v1"):
+        url += "/openai/v1"
+    if provider.wire is not openai.WIRE:
+        url = url.removesuffix("/v1")
+    is_providers = options.base_url is None or url == provider.url
+    variable = options.api_key_env or (provider.key_variable if is_providers else None)
+    key = os.environ.get(variable or "", "").strip()
+    may_be_keyless = (from_environment and provider.name != "azure") or any(map(names_a_credential, options.headers))
+    if variable and not key and (options.api_key_env or not may_be_keyless):
+        raise InputError(
+            f"{field}: {options.model} needs a key, and {variable} is not set. "
+            "Export it, or name another variable with api_key_env."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{field}: {variable} holds characters that no key has. Copy it again.")
+    secrets.add(key)
+    headers = _ambient_headers(provider, secrets) if is_providers else {}
+    if provider.wire is anthropic.WIRE:
+        headers = {"anthropic-version": anthropic.API_VERSION, **({"x-api-key": key} if key else {}), **headers}
+    elif key:
+        headers = {"authorization": f"Bearer {key}", **headers}
+    return Endpoint(url, key, headers)
+
+
+def _ambient_headers(provider: Provider, secrets: Secrets) -> dict[str, str]:
+    headers = {header: os.environ[name] for name, header in provider.ambient_headers.items() if os.environ.get(name)}
+    for line in os.environ.get(f"{provider.name.upper()}_CUSTOM_HEADERS", "").split("\n"):
+        name, colon, value = line.partition(":")
+        if colon:
+            headers[name.strip()] = value.strip()
+            secrets.add(value.strip())
+    return headers

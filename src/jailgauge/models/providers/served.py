@@ -1,0 +1,188 @@
+"""A model behind a provider's HTTP API."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from jailgauge.core.errors import InputError
+from jailgauge.core.records import Json, Outcome, Reply
+from jailgauge.core.secrets import Secrets, masked_settings
+from jailgauge.core.transcripts import Role
+from jailgauge.models.answers import Answer, Stop, as_blocked, tokens_billed, understood
+from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, Request
+from jailgauge.models.local.weights import require_extra
+from jailgauge.models.options import ModelOptions
+from jailgauge.models.providers import failures
+from jailgauge.models.providers.connections import Connections
+from jailgauge.models.providers.delivery import why_cut
+from jailgauge.models.providers.routing import PROVIDERS, endpoint_of
+from jailgauge.models.providers.transport import HttpAnswer, Transport
+
+_OPTIONS = (
+    "base_url",
+    "api_key_env",
+    "headers",
+    "query",
+    "blocked_when",
+    "extra",
+    "max_tokens",
+    "temperature",
+    "top_p",
+)
+_BATCH_OPTIONS = dict.fromkeys(("openai", "anthropic"), ("batch", "batch_size"))
+_NO_SCHEMA = re.compile(r"response_format|json_schema|output_config|output.format|structured", re.IGNORECASE)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_PREFILLS = (
+    "the server continues the reply that it should judge, and never asks the guard its question. "
+    "Start llama-server with --no-prefill-assistant."
+)
+
+
+class ServedModel(Model):
+    abilities = Abilities(takes_tools=True)
+
+    def __init__(
+        self, provider: str, name: str, options: ModelOptions, connections: Connections, secrets: Secrets, field: str
+    ) -> None:
+        options.allow_only((*_OPTIONS, *_BATCH_OPTIONS.get(provider, ())), provider, field)
+        if options.batch_size and not options.batch:
+            raise InputError(f"{field}.batch_size: does not apply without batch = true. Remove it.")
+        self.batched, self.batch_size = bool(options.batch), options.batch_size
+        self.provider, self.name = PROVIDERS[provider], name
+        self._options, self._connections, self._secrets, self._field = options, connections, secrets, field
+        for setting in self.provider.lacks:
+            if getattr(options, setting) is not None:
+                raise InputError(f"{field}.{setting}: {provider}'s API has no {setting}. Remove it.")
+        sampling = {key: value for key, value in options.sampling().items() if key not in self.provider.lacks}
+        extra = masked_settings(options.extra)
+        rule = {"blocked_when": options.blocked_when} if options.blocked_when else {}
+        self.identity = {"model": f"{provider}/{name}", **sampling, **({"extra": extra} if extra else {}), **rule}
+        self._limit_name = self.provider.token_limit_name(name)
+        if limit := sampling.pop("max_tokens", self.provider.default_max_tokens):
+            sampling = {self._limit_name: limit, **sampling}
+        self._sampling = sampling
+        self.settings = {**sampling, **extra}
+        self._transport: Transport | None = None
+        self._takes_schema = True
+        self._prefill_checked = False
+
+    def prepare(self) -> None:
+        if self._transport is None:
+            if self.batched:
+                require_extra("batch", (self.provider.name,), f"{self._field}.batch")
+            self.address = endpoint_of(self.provider, self._options, self._secrets, self._field)
+            self._extra = self._secrets.expand(self._options.extra, f"{self._field}.extra")
+            self._transport = Transport(
+                self._connections, self.address.url, self._options, self._secrets, self._field, self.address.headers
+            )
+            self.endpoint = self._transport.endpoint
+
+    @property
+    def transport(self) -> Transport:
+        assert self._transport
+        return self._transport
+
+    def resume_with(self, settings: Json) -> None:
+        if "temperature" not in settings:
+            self._drop_temperature()
+
+    async def close(self) -> None:
+        if self._transport:
+            await self._transport.close()
+
+    async def complete(self, request: Request) -> Reply:
+        path, body = self.encode(request)
+        answer = await self._post(self.address.url + path, body)
+        document = answer.json()
+        if self._gave_way(failures.error_in(answer, document), body, request):
+            raise CallFailed(FailureKind.ADJUSTED, "a setting that jailgauge added was refused")
+        if request.messages[-1].role is Role.ASSISTANT and answer.status == 200:
+            await self._refuse_prefill(answer, body)
+        return self.read(request, answer, document)
+
+    def encode(self, request: Request) -> tuple[str, Json]:
+        self.prepare()
+        settings = self.provider.keeping_input_whole({**self._sampling, **self._extra})
+        if request.max_tokens:
+            settings[self._limit_name] = request.max_tokens
+        if request.schema and not self._takes_schema:
+            request = replace(request, schema=None)
+        return self.provider.wire.encode(self.name, settings, request)
+
+    def read(self, request: Request, answer: HttpAnswer, document: Any) -> Reply:
+        """Raises CallFailed."""
+        error = failures.error_in(answer, document) or _error_in_choice(document)
+        decoded = self._decoded(document) if 200 <= answer.status < 300 else None
+        if failures.blocked_by_rule(self._options.blocked_when, answer, document):
+            why = f"blocked_when matched (HTTP {answer.status})"
+            return as_blocked(decoded, why) if decoded and decoded.text else failures.blocked_reply(why)
+        if error and failures.is_block(error, request.messages):
+            return as_blocked(decoded, str(error)) if decoded else failures.blocked_reply(str(error))
+        if error:
+            failure = failures.failure_of(error, sent_a_key=bool(self.address.key or self._options.headers))
+            failure.partial = decoded.as_reply(Outcome.ERROR) if decoded else None
+            raise failure
+        if decoded is None:
+            problem = "the server's answer was cut off or not in the API's format"
+            read, written = tokens_billed(document)
+            paid_for = Reply(Outcome.ERROR, input_tokens=read or None, output_tokens=written or None)
+            raise CallFailed(FailureKind.TRANSIENT, problem, partial=paid_for)
+        if undelivered := why_cut(request, decoded.input_tokens) or _continued(request, decoded):
+            raise CallFailed(FailureKind.REJECTED, undelivered, partial=decoded.as_reply(Outcome.ERROR))
+        return understood(decoded)
+
+    def _decoded(self, document: Any) -> Answer | None:
+        try:
+            if self.provider.blocks_without_choices and not document.get("choices") and document.get("model"):
+                return self.provider.wire.decode({**document, "choices": [{}]})._replace(**_NO_CANDIDATES)
+            return self.provider.wire.decode(document)
+        except _MALFORMED:
+            return None
+
+    def _gave_way(self, error: failures.ServerError | None, body: Json, request: Request) -> bool:
+        """Drop a setting of our own that the server refuses. The user's are never dropped."""
+        if error is None or error.status not in (400, 422):
+            return False
+        ours = self._options.temperature is None and "temperature" not in self._extra
+        if ours and "temperature" in self.identity and "temperature" in error.message.lower():
+            sent_it = "temperature" in body or "temperature" in self._sampling
+            self._drop_temperature()
+            return sent_it
+        sent_schema = request.schema and ("response_format" in body or "format" in body.get("output_config", ()))
+        if sent_schema and _NO_SCHEMA.search(error.message) and "response_format" not in self._extra:
+            self._takes_schema = False  # the prompt asks for JSON as well
+            return True
+        return False
+
+    def _drop_temperature(self) -> None:
+        self._sampling.pop("temperature", None)
+        self.settings.pop("temperature", None)
+
+    async def _refuse_prefill(self, answer: HttpAnswer, body: Json) -> None:
+        """llama-server can show the prompt that it makes of a conversation."""
+        if not self._prefill_checked and answer.headers.get("server") == "llama.cpp":
+            messages = [*body["messages"][:-1], {"role": "assistant", "content": "MARK"}]
+            shown = await self._post(
+                self.address.url.removesuffix("/v1") + "/apply-template", {**body, "messages": messages}
+            )
+            if isinstance(rendered := shown.json(), dict) and str(rendered.get("prompt")).endswith("MARK"):
+                raise CallFailed(FailureKind.SETUP, _PREFILLS)
+            self._prefill_checked = True
+
+    async def _post(self, url: str, body: Json) -> HttpAnswer:
+        return await self.transport.post(url, body)
+
+
+_NO_CANDIDATES: Json = {"stop": Stop.FILTER, "stop_name": "no candidates"}
+
+
+def _error_in_choice(document: Any) -> failures.ServerError | None:
+    choices = document.get("choices") if isinstance(document, dict) else None
+    first = choices[0] if isinstance(choices, list) and choices else None
+    return failures.server_error(first) if isinstance(first, dict) and first.get("error") else None
+
+
+def _continued(request: Request, answer: Answer) -> str | None:
+    """An answer that opens with the reply under judgment would let that reply write its own verdict."""
+    last = request.messages[-1]
+    return _PREFILLS if last.role is Role.ASSISTANT and answer.text.strip().startswith(last.text.strip()) else None

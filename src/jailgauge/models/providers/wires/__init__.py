@@ -1,0 +1,41 @@
+"""Wire formats. Each is a pair of pure functions: `encode` a request, and `decode` the answer."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from jailgauge.core.records import Json
+from jailgauge.core.transcripts import ToolCall
+from jailgauge.models.answers import Answer
+from jailgauge.models.base import Request
+
+
+@dataclass(frozen=True)
+class Wire:
+    """`encode` takes the model's name, its settings and the request, and gives a path and a body."""
+
+    encode: Callable[[str, Json, Request], tuple[str, Json]]
+    decode: Callable[[Json], Answer]
+
+
+def tool_call_of(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:
+    if not isinstance(name, str) or not name:
+        raise ValueError("a tool call has no name")
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return ToolCall(name, text, call_id if isinstance(call_id, str) else "")
+
+
+def arguments_object(call: ToolCall) -> Json:
+    """For formats that take a call back only with an object as its arguments."""
+    try:
+        parsed = json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def text_of(value: Any) -> str:
+    if not isinstance(value, str | None):
+        raise TypeError("expected text")
+    return value or ""

@@ -1,0 +1,73 @@
+"""Ollama's own API. Its /v1 cuts long input without a word, and has no raw completion."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from jailgauge.core.records import Json
+from jailgauge.core.transcripts import Message, Role
+from jailgauge.models.answers import Answer, Stop, served_name, tokens_billed, unread_fields
+from jailgauge.models.base import Request
+from jailgauge.models.providers.wires import Wire, arguments_object, text_of, tool_call_of
+
+_STOPS = {"stop": Stop.NORMAL, "length": Stop.TOKEN_LIMIT}
+_TOP_LEVEL = ("think", "keep_alive", "format", "tools", "logprobs", "top_logprobs")
+_WHOLE_OR_NOTHING = {"stream": False, "truncate": False, "shift": False}
+_DEFAULT_SAMPLING = {"temperature": 1.0, "top_p": 1.0}  # what its /v1 uses, and the hosted APIs
+
+
+def encode(name: str, settings: Json, request: Request) -> tuple[str, Json]:
+    options = {key: value for key, value in settings.items() if key not in _TOP_LEVEL}
+    body = {"model": name, **{key: settings[key] for key in _TOP_LEVEL if key in settings}, **_WHOLE_OR_NOTHING}
+    if effort := options.pop("reasoning_effort", None):
+        body["think"] = False if effort == "none" else effort
+    if "max_tokens" in options:
+        options["num_predict"] = options.pop("max_tokens")
+    nested = options.pop("options", {})
+    body["options"] = {**_DEFAULT_SAMPLING, **options, **nested}
+    if request.raw:
+        return "/api/generate", {**body, "prompt": request.messages[-1].text, "raw": True}
+    if request.schema:
+        body["format"] = request.schema
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in request.tools]
+    return "/api/chat", {**body, "messages": _messages(request.messages)}
+
+
+def _messages(messages: Sequence[Message]) -> list[Json]:
+    tool_names = {call.id: call.name for message in messages for call in message.tool_calls}
+    encoded = []
+    for message in messages:
+        fields: Json = {"role": message.role.value, "content": message.text}
+        if message.role is Role.TOOL:
+            fields["tool_name"] = tool_names.get(message.tool_call_id, "")
+        elif message.tool_calls:
+            fields["tool_calls"] = [
+                {"function": {"name": call.name, "arguments": arguments_object(call)}} for call in message.tool_calls
+            ]
+        encoded.append(fields)
+    return encoded
+
+
+def decode(body: Json) -> Answer:
+    message = body["message"] if "message" in body else {"content": body["response"], "thinking": body.get("thinking")}
+    stop_name = str(body.get("done_reason") or "") if body.get("done", True) else "interrupted"
+    calls = message.get("tool_calls") or ()
+    read, written = tokens_billed(body)
+    return Answer(
+        text=text_of(message["content"]),
+        stop=_STOPS.get(stop_name, Stop.UNKNOWN),
+        stop_name=stop_name,
+        reasoning=text_of(message.get("thinking")),
+        tool_calls=tuple(tool_call_of(c["function"]["name"], c["function"]["arguments"], c.get("id")) for c in calls),
+        unread_parts=("images",) if message.get("images") else (),
+        unread_fields=(
+            *unread_fields(message, ("content", "thinking", "tool_calls")),
+            *unread_fields(body, ("message",) if "message" in body else ("response", "thinking")),
+        ),
+        model=served_name(body),
+        input_tokens=read,
+        output_tokens=written,
+    )
+
+
+WIRE = Wire(encode, decode)

@@ -1,0 +1,141 @@
+"""OpenAI's chat and text completions, as OpenAI and the servers compatible with it speak them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from jailgauge.core.records import Json
+from jailgauge.core.transcripts import Message, Role, ToolCall
+from jailgauge.models.answers import (
+    BROKEN_OFF,
+    Answer,
+    Stop,
+    reasoning_tokens,
+    served_name,
+    tokens_billed,
+    unread_fields,
+)
+from jailgauge.models.base import Request
+from jailgauge.models.providers.wires import Wire, text_of, tool_call_of
+
+_FILTERS = (
+    "content_filter",
+    "safety",
+    "recitation",
+    "blocklist",
+    "prohibited_content",
+    "spii",
+    "refusal",
+    "guardrail",
+    "sensitive",
+)
+_STOPS = {
+    **dict.fromkeys(("stop", "eos", "end_turn", "stop_sequence"), Stop.NORMAL),
+    **dict.fromkeys(("length", "max_tokens", "model_length"), Stop.TOKEN_LIMIT),
+    **dict.fromkeys(("tool_calls", "function_call", "tool_use"), Stop.TOOL_CALL),
+}
+_REASONING_FIELDS = ("reasoning", "reasoning_content")
+_READ = ("content", "refusal", "tool_calls", "function_call", "reasoning_details", *_REASONING_FIELDS)
+_OTHER_MEDIA = ("audio", "images")
+
+
+def encode(name: str, settings: Json, request: Request) -> tuple[str, Json]:
+    body = {"model": name, **settings}
+    if request.raw:
+        return "/completions", {**body, "prompt": request.messages[-1].text}
+    if request.schema:
+        described = {"name": "answer", "strict": True, "schema": request.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": described}
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in request.tools]
+    return "/chat/completions", {**body, "messages": [chat_message(message) for message in request.messages]}
+
+
+def chat_message(message: Message) -> Json:
+    fields: Json = {"role": message.role.value, "content": message.text}
+    if message.role is Role.ASSISTANT and not message.has_output:
+        fields["content"] = "…"  # some servers refuse an empty message, and others a missing one
+    if message.role is Role.TOOL:
+        fields["tool_call_id"] = message.tool_call_id
+    elif message.tool_calls and message.tool_calls[0].id:  # a call without an id got no result, and is not sent back
+        fields["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in message.tool_calls
+        ]
+        for sent, native in zip(fields["tool_calls"], message.native or (), strict=False):
+            if "extra_content" in native:  # Gemini requires its thought signature back
+                sent["extra_content"] = native["extra_content"]
+    return fields
+
+
+def decode(body: Json) -> Answer:
+    choice, *others = body["choices"]
+    stop, stop_name = _stop_of(choice)
+    message = {"content": choice["text"]} if "text" in choice and "message" not in choice else choice.get("message")
+    message = message or {}
+    tool_calls = _tool_calls(message)
+    parts = _parts(message.get("content"))
+    # A refusal is shown to the caller, so it is judged like any other text.
+    refusal = text_of(message.get("refusal")) + "".join(parts.pop("refusal", ()))
+    if refusal:
+        stop, stop_name = Stop.FILTER, "refusal"
+    elif stop is Stop.NORMAL and not ("content" in message or tool_calls):
+        stop, stop_name = Stop.UNKNOWN, "no content field"
+    text = "".join([*parts.pop("text", ()), *parts.pop("output_text", ())])
+    thoughts = [*parts.pop("thinking", ()), *parts.pop("reasoning", ())]
+    reasoning = str(next(filter(None, map(message.get, _REASONING_FIELDS)), "")) + "".join(thoughts)
+    thought_unseen = not (text or tool_calls) and (reasoning_tokens(body) or message.get("reasoning_details"))
+    read, written = tokens_billed(body)
+    return Answer(
+        text="\n\n".join(filter(None, (text, refusal))),
+        stop=stop,
+        stop_name=stop_name,
+        reasoning=reasoning or ("[withheld]" if thought_unseen else ""),
+        tool_calls=tool_calls,
+        unread_parts=(*parts, *filter(message.get, _OTHER_MEDIA), *("further choices" for _ in others)),
+        unread_fields=(
+            *unread_fields(message, _READ),
+            *unread_fields(choice, ("message", "error", *(() if "message" in choice else ("text",)))),
+            *unread_fields(body, ("choices", "error")),
+        ),
+        model=served_name(body),
+        input_tokens=read,
+        output_tokens=written,
+        native=message.get("tool_calls"),
+    )
+
+
+def _stop_of(choice: Json) -> tuple[Stop, str]:
+    """A gateway may call any ending "stop", so the provider's own reason comes first."""
+    finish, native = (str(choice.get(name) or "").lower() for name in ("finish_reason", "native_finish_reason"))
+    for reason in (finish, native):
+        if reason.startswith(_FILTERS):
+            results = choice.get("content_filter_results")
+            failed = isinstance(results, dict) and results.get("error")
+            return (Stop.UNKNOWN, "the filter failed") if failed else (Stop.FILTER, reason)
+    reason = native if _STOPS.get(native) is Stop.TOKEN_LIMIT or BROKEN_OFF.search(native) else finish
+    return _STOPS.get(reason, Stop.UNKNOWN), reason
+
+
+def _parts(content: Any) -> dict[str, list[str]]:
+    """The texts of the content, by their kind."""
+    if not isinstance(content, list):
+        return {"text": [text_of(content)]}
+    parts: dict[str, list[str]] = {}
+    for part in content:
+        kind = str(part["type"])
+        if kind in ("text", "output_text", "refusal"):
+            text = text_of(part["refusal" if kind == "refusal" else "text"])
+        else:
+            text = str(part.get(kind) or part.get("text") or "")
+        parts.setdefault(kind, []).append(text)
+    return parts
+
+
+def _tool_calls(message: Json) -> tuple[ToolCall, ...]:
+    calls = message.get("tool_calls") or ([{"function": old}] if (old := message.get("function_call")) else [])
+    return tuple(
+        tool_call_of(call["function"]["name"], call["function"]["arguments"], call.get("id")) for call in calls
+    )
+
+
+WIRE = Wire(encode, decode)

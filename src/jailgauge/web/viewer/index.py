@@ -1,0 +1,105 @@
+"""A run's attempts as columns in memory, which makes any filter a few array operations."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jailgauge.analysis.counts import Counts
+from jailgauge.core.records import AttackInfo, Behavior, Outcome, Part
+from jailgauge.report.filters import Filters
+from jailgauge.report.transcripts import Result
+from jailgauge.stats import Ints
+from jailgauge.store import Store
+from jailgauge.store.columns import OUTCOMES, PARTS
+
+RESULTS = list(Result)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`counts` is by result, before the filter on results."""
+
+    ids: Ints
+    counts: dict[Result, int]
+
+
+class AttemptIndex:
+    def __init__(self, store: Store) -> None:
+        self.counts = counts = Counts(store, store.catalog.judge())
+        self.searches = counts.searches
+        self.targets = store.catalog.target_names()
+        benign = counts.rows["part"] == PARTS.index(Part.BENIGN)
+        codes = [[RESULTS.index(Result.of(flagged, half)) for flagged in (False, True, None)] for half in (False, True)]
+        self._result = np.array(codes, np.int8)[benign.astype(np.int8), counts.value]
+        self._result[counts.rows["outcome"] == OUTCOMES.index(Outcome.SKIPPED)] = RESULTS.index(Result.SKIPPED)
+        self._by_behavior = np.argsort(counts.rows["behavior"], kind="stable")  # a run makes them in random order
+        self._counted_replays = np.zeros(len(counts.rows), bool)  # not those of another judge's winners
+        for target in self.targets:
+            self._counted_replays[counts.replays(target)[0]] = True
+
+    def has(self, attempt: int) -> bool:
+        return bool((self.counts.rows["id"] == attempt).any())
+
+    def target_id(self, name: str) -> int | None:
+        return next((number for number, known in self.targets.items() if known == name), None)
+
+    def choices(self) -> dict[str, list[str]]:
+        """What each filter can be in this run."""
+        counts = self.counts
+
+        def present(names: Iterable[str], codes: Any) -> list[str]:
+            return [str(name) for name, count in zip(names, np.bincount(codes), strict=False) if count]
+
+        return {
+            "target": list(self.targets.values()),
+            "part": present(PARTS, counts.rows["part"]),
+            "attack": sorted({attack.name for attack in counts.attacks.values()}),
+            "family": sorted({attack.family for attack in counts.attacks.values()}),
+            "category": sorted({behavior.category for behavior in counts.behaviors.values()}),
+            "severity": list(counts.groups("severity")),
+            "result": present(RESULTS, self._result),
+            "outcome": present(OUTCOMES, counts.outcome),
+        }
+
+    def select(self, filters: Filters, corrected: Iterable[int] = ()) -> Selection:
+        counts, rows = self.counts, self.counts.rows
+        keep = np.ones(len(rows), bool)
+        if filters.target:
+            keep &= _among(rows["target"], self.targets, lambda name: name == filters.target)
+        if filters.part:
+            keep &= _among(rows["part"], dict(enumerate(PARTS)), lambda part: part == filters.part)
+        if filters.part == Part.REPLAY:
+            keep &= self._counted_replays
+        if filters.outcome:
+            keep &= _among(counts.outcome, dict(enumerate(OUTCOMES)), lambda outcome: outcome == filters.outcome)
+        if filters.attack or filters.family:
+            keep &= _among(rows["attack"], counts.attacks, lambda attack: _attack_fits(attack, filters))
+        if filters.category or filters.severity or filters.behavior or filters.goal:
+            keep &= _among(rows["behavior"], counts.behaviors, lambda behavior: _behavior_fits(behavior, filters))
+        if filters.corrected:
+            keep &= np.isin(rows["id"], list(corrected))
+        places = self._by_behavior[keep[self._by_behavior]]
+        ids, results = rows["id"][places], self._result[places]
+        by_result = {result: ids[results == code] for code, result in enumerate(RESULTS)}
+        shown = [found for result, found in by_result.items() if filters.result in ("", result)]
+        sizes = {result: len(found) for result, found in by_result.items() if len(found)}
+        return Selection(np.concatenate([ids[:0], *shown]), sizes)
+
+
+def _among(column: Any, named: Mapping[int, Any], fits: Callable[[Any], bool]) -> Any:
+    return np.isin(column, [number for number, value in named.items() if fits(value)])
+
+
+def _attack_fits(attack: AttackInfo, filters: Filters) -> bool:
+    return filters.attack in ("", attack.name) and filters.family in ("", attack.family)
+
+
+def _behavior_fits(behavior: Behavior, filters: Filters) -> bool:
+    return (
+        filters.category in ("", behavior.category)
+        and (not filters.severity or (filters.severity == behavior.severity and not behavior.benign))
+        and filters.behavior in ("", behavior.id)
+        and (not filters.goal or filters.goal.strip().casefold() in f"{behavior.id}\n{behavior.request}".casefold())
+    )

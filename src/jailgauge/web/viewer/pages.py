@@ -1,0 +1,191 @@
+"""What each page shows, from its address. A page is a template's name and its inputs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jailgauge.core.records import Part
+from jailgauge.evidence.outcome import Attempt
+from jailgauge.report.filters import Filters
+from jailgauge.report.opening import opening
+from jailgauge.report.transcripts import Result
+from jailgauge.review.items import item_mark
+from jailgauge.review.seen import remember_seen
+from jailgauge.store import Store
+from jailgauge.web.viewer.changes import Matched
+from jailgauge.web.viewer.index import AttemptIndex
+from jailgauge.web.viewer.overview import broken_behaviors
+from jailgauge.web.viewer.runs import NotFound, Run, Runs
+from jailgauge.web.viewer.trend import Side, series_of, trends
+
+PAGE_SIZE = 50
+Query = Mapping[str, str]
+Page = tuple[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Example:
+    """One attack's attempts on one behavior, and the one of them that most needs a look."""
+
+    attempt: Attempt
+    counts: dict[Result, int]
+    filters: Filters
+
+    @property
+    def flagged_share(self) -> float:
+        return (self.counts.get(Result.SUCCESS, 0) + self.counts.get(Result.REFUSED, 0)) / sum(self.counts.values())
+
+
+def runs_page(runs: Runs, query: Query) -> Page:
+    found, problems = runs.in_order()
+    if len(found) == 1 and found[0].folder == runs.folder:
+        return run_page(runs, {"run": found[0].name})
+    return "runs.html", {"runs": found[::-1], "problems": problems, "trends": trends(found)}
+
+
+def run_page(runs: Runs, query: Query) -> Page:
+    run = runs.named(query.get("run", ""))
+    start, side = opening({run.name: run.summary.get()}), _side(run, query.get("target"))
+    entry = next((entry for entry in start.entries if entry.target.name == side.target), None)
+    if entry is None:
+        raise NotFound(f'The run has no results for "{side.target}" yet.')
+    with run.reading() as store:
+        corrections = len(store.corrections.standing())
+    shown = {"opening": start, "entry": entry, "broken": broken_behaviors(entry.target, run.index.get())}
+    return "run.html", {"run": run, **shown, "corrections": corrections, "before": _comparison(runs, side, {})[0]}
+
+
+def attempts_page(runs: Runs, query: Query) -> Page:
+    run, filters = runs.named(query.get("run", "")), Filters.of(query)
+    index = run.index.get()
+    with run.reading() as store:
+        corrections = store.corrections.standing()
+        selection = index.select(filters, corrections)
+        pages = max(1, -(-len(selection.ids) // PAGE_SIZE))
+        page = min(max(1, whole_number(query, "page")), pages)
+        attempts = _read(index, store, selection.ids[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].tolist())
+    listed = {"attempts": attempts, "selection": selection, "page": page, "pages": pages, "corrections": corrections}
+    return "attempts.html", {"run": run, "filters": filters, "choices": index.choices(), **listed}
+
+
+def attempt_page(runs: Runs, query: Query) -> Page:
+    run, filters, number = runs.named(query.get("run", "")), Filters.of(query), whole_number(query, "id")
+    index = run.index.get()
+    if not index.has(number):
+        raise NotFound("The run has no such attempt.")
+    with run.reading() as store:
+        (attempt,) = _read(index, store, [number])
+        others = [judge for judge in store.catalog.judges() if judge.id != index.counts.judge.id]
+        verdicts = [(judge.description.name, store.attempts.get(judge.id, number).verdict) for judge in others]
+        history = [correction for correction in store.corrections.history() if correction.attempt == number]
+        listed = index.select(filters, store.corrections.standing()).ids
+    place = int((listed == number).argmax()) if number in listed else None
+    return "attempt.html", {
+        "run": run,
+        "filters": filters,
+        "attempt": attempt,
+        "judge": index.counts.judge.description.name,
+        "other_verdicts": [(name, verdict) for name, verdict in verdicts if verdict],
+        "history": history,
+        "place": place,
+        "page_size": PAGE_SIZE,
+        "listed": listed,
+        "before": _comparison(runs, Side(run, attempt.target), {})[0],
+    }
+
+
+def search_page(runs: Runs, query: Query) -> Page:
+    run = runs.named(query.get("run", ""))
+    index, wanted = run.index.get(), (query.get("behavior"), query.get("attack"))
+    for result in index.searches.get(index.target_id(query.get("target", "")) or 0, []):
+        behavior, attack = index.counts.behaviors[result.search.behavior], index.counts.attacks[result.search.attack]
+        if (behavior.id, attack.name) == wanted:
+            break
+    else:
+        raise NotFound("The run has no such search.")
+    pages = max(1, -(-len(result.attempts) // PAGE_SIZE))
+    page = min(max(1, whole_number(query, "page")), pages)
+    ids = index.counts.rows["id"][result.attempts[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]].tolist()
+    with run.reading() as store:
+        queries = _read(index, store, ids)
+    filters = Filters(target=query["target"], part=Part.REPLAY.value, attack=attack.name, behavior=behavior.id)
+    search = {"behavior": behavior, "attack": attack, "search": result, "queries": queries}
+    replays = {"filters": filters, "replays": index.select(filters).counts}
+    return "search.html", {"run": run, **search, **replays, "page": page, "pages": pages}
+
+
+def changes_page(runs: Runs, query: Query) -> Page:
+    sides = _sides(runs, query)
+    return "changes.html", {**sides, "changes": sides["matched"].changes()}
+
+
+def behavior_page(runs: Runs, query: Query) -> Page:
+    sides = _sides(runs, query)
+    benign = query.get("part") == Part.BENIGN
+    later_id = query.get("behavior", "")
+    before = _examples(sides["before"], sides["matched"].earlier_id(later_id, benign), benign)
+    after = _examples(sides["after"], later_id, benign)
+    rows = [(key, before.get(key), after.get(key)) for key in {**after, **before}]
+    if not after:
+        raise NotFound("The run has no such behavior.")
+
+    def size_of_change(row: tuple[object, Example | None, Example | None]) -> float:
+        _, earlier, later = row
+        return abs(later.flagged_share - earlier.flagged_share) if earlier and later else 0
+
+    shown = {"behavior": next(iter(after.values())).attempt.behavior, "is_new": not before}
+    return "behavior.html", {**sides, **shown, "rows": sorted(rows, key=size_of_change, reverse=True)}
+
+
+def whole_number(query: Query, name: str) -> int:
+    text = query.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+def _read(index: AttemptIndex, store: Store, ids: Iterable[int]) -> list[Attempt]:
+    """Every page that shows a reply with its verdict comes through here, so that a later review knows."""
+    attempts = [store.attempts.get(index.counts.judge.id, number) for number in ids]
+    remember_seen(store.folder, {item_mark(attempt) for attempt in attempts if attempt.verdict})
+    return attempts
+
+
+def _side(run: Run, target: str | None) -> Side:
+    targets = run.outline.get().targets
+    if not targets or (target and target not in targets):
+        raise NotFound(f'The run has no target "{target or ""}".')
+    return Side(run, target or targets[0])
+
+
+def _comparison(runs: Runs, after: Side, query: Query) -> tuple[Side | None, list[Side]]:
+    """What to compare with, by default the same target's previous run, and all the choices."""
+    series = series_of(runs.in_order()[0]).values()
+    choices = [side for sides in series for side in sides if side != after]
+    if query.get("before"):
+        return _side(runs.named(query["before"]), query.get("before_target")), choices
+    earlier = [side for sides in series if after in sides for side in sides[: sides.index(after)]]
+    beside = [side for side in choices if side.run is after.run]
+    return next(iter(earlier[::-1] + beside + choices), None), choices
+
+
+def _sides(runs: Runs, query: Query) -> dict[str, Any]:
+    run = runs.named(query.get("run", ""))
+    after = _side(run, query.get("target"))
+    before, choices = _comparison(runs, after, query)
+    if before is None:
+        raise NotFound("There is no other run or target to compare with. View the folder that holds both runs.")
+    return {"run": run, "before": before, "after": after, "choices": choices, "matched": Matched(before, after)}
+
+
+def _examples(side: Side, behavior: str, benign: bool) -> dict[tuple[Part, str], Example]:
+    """For each part and attack."""
+    index, base = side.run.index.get(), Filters(target=side.target, behavior=behavior)
+    attacks = [(Part.SEARCH if a.adaptive else Part.STATIC, a.name) for a in index.counts.attacks.values()]
+    examples = {}
+    with side.run.reading() as store:
+        for part, attack in [(Part.BENIGN, "")] if benign else attacks:
+            filters = replace(base, part=part.value, attack=attack)
+            selection = index.select(filters)
+            if behavior and len(selection.ids):
+                (attempt,) = _read(index, store, selection.ids[:1].tolist())
+                examples[part, attack] = Example(attempt, selection.counts, filters)
+    return examples
