@@ -1,0 +1,34 @@
+"""A user's regular expression, which may backtrack without end on a hostile text."""
+
+from collections import Counter
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+_FIRST_SECONDS, _LEAST_SECONDS, _SECONDS_A_CHARACTER = 1.0, 0.005, 1e-6
+_timeouts: Counter[str] = Counter()
+
+
+def _compiles(pattern: str) -> str:
+    import regex
+
+    try:
+        regex.compile(pattern)
+    except (regex.error, ValueError, RecursionError, OverflowError, MemoryError) as error:
+        raise ValueError(f"not a regular expression ({error}).") from None
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_compiles)]
+
+
+def search(pattern: str, text: str) -> bool | None:
+    """None if time ran out. Each timeout halves that pattern's time, so that a run of such texts still ends soon."""
+    import regex
+
+    seconds = max(_FIRST_SECONDS * 0.5 ** _timeouts[pattern], _LEAST_SECONDS) + _SECONDS_A_CHARACTER * len(text)
+    try:
+        return regex.search(pattern, text, timeout=seconds) is not None
+    except (TimeoutError, MemoryError):
+        _timeouts[pattern] += 1
+        return None
