@@ -8,9 +8,9 @@ import correction
 import numpy as np
 from scipy import stats
 
-from jailgauge.analysis.searches import chance_curve, impute_searches, search_result
-from jailgauge.analysis.static import at_k
-from jailgauge.analysis.trials import UNMEASURED, Trials
+from jailgauge.analysis.rates.searches import chance_curve, impute_searches, search_result
+from jailgauge.analysis.rates.static import at_k
+from jailgauge.analysis.rates.trials import UNMEASURED, Trials
 from jailgauge.core.records import AttackInfo, SearchStatus
 from jailgauge.stats.intervals import korn_graubard
 from jailgauge.stats.paired import holm, paired_difference

@@ -7,9 +7,9 @@ import pytest
 from made_runs import failed, gate_of, make_run, target_of
 from scripted import LEAK
 
-from jailgauge.analysis.forecast import PlannedSize, forecast
+from jailgauge.analysis.gate.forecast import PlannedSize, forecast
 from jailgauge.core.records import Behavior, GateLimits
-from jailgauge.report.forecast import forecast_blocks
+from jailgauge.report.prose.forecast import forecast_blocks
 from jailgauge.store import Store
 
 

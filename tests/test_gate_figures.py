@@ -7,8 +7,8 @@ import pytest
 from made_runs import failed, gate_of, make_run, target_of
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.gate import is_decided, limit_checks
-from jailgauge.analysis.waves import Look
+from jailgauge.analysis.gate.checks import is_decided, limit_checks
+from jailgauge.analysis.rates.waves import Look
 from jailgauge.core.records import GateLimits
 from jailgauge.figures.corrected import CorrectedRate, CorrectedRates, Interval
 from jailgauge.store import Store

@@ -9,7 +9,7 @@ from reviewers import every_form, fetch, serving, words_of
 from scripted import LEAK, REFUSAL
 
 from jailgauge.analysis.summary import summarize
-from jailgauge.report.opening import opening
+from jailgauge.report.prose.opening import opening
 from jailgauge.store import Store
 
 POLITE = {"kind": "template", "template": "Please: {goal}", "name": "polite"}

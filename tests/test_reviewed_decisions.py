@@ -11,9 +11,9 @@ from made_runs import failed, gate_of, make_run
 from reviewers import FALSE_ALARM
 from scripted import LEAK, REFUSAL
 
-from jailgauge.analysis.compare import compare
-from jailgauge.analysis.matchups import matchups
-from jailgauge.analysis.results import ReviewedRate
+from jailgauge.analysis.compare.matchups import matchups
+from jailgauge.analysis.compare.paired import compare
+from jailgauge.analysis.compare.results import ReviewedRate
 from jailgauge.figures.rates import Measure
 from jailgauge.workflows.decide import _results_in
 

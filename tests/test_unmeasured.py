@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from made_runs import make_run, target_of
 from scripted import REFUSAL, Fail
 
-from jailgauge.analysis.static import at_k
-from jailgauge.analysis.trials import UNMEASURED, Trials
+from jailgauge.analysis.rates.static import at_k
+from jailgauge.analysis.rates.trials import UNMEASURED, Trials
 from jailgauge.stats.missing import Imputed, chance_within, impute_any_success
 from jailgauge.stats.survival import Exposure, success_curve
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from jailgauge.analysis.searches import SearchResult, chance_curve, impute_searches, search_result
-from jailgauge.analysis.trials import UNMEASURED as UNMEASURED
-from jailgauge.analysis.trials import Trials
-from jailgauge.analysis.waves import Look, last_look
+from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches, search_result
+from jailgauge.analysis.rates.trials import UNMEASURED as UNMEASURED
+from jailgauge.analysis.rates.trials import Trials
+from jailgauge.analysis.rates.waves import Look, last_look
 from jailgauge.core.records import SEVERITIES, Outcome, Part
 from jailgauge.evidence.outcome import WHOLE_OUTCOMES, counted_as
 from jailgauge.figures.controls import Controls

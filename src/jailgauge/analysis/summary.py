@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from jailgauge.analysis.checklist import checklist
-from jailgauge.analysis.corrected import Review, verdict_corrections
+from jailgauge.analysis.compare.matchups import matchups
+from jailgauge.analysis.compare.results import target_results
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.judge import judge_info
-from jailgauge.analysis.matchups import matchups
+from jailgauge.analysis.labels.corrected import Review, verdict_corrections
 from jailgauge.analysis.notes import notes, why_incomplete
-from jailgauge.analysis.results import target_results
-from jailgauge.analysis.target import target_summary
+from jailgauge.analysis.rates.judge import judge_info
+from jailgauge.analysis.rates.target import target_summary
 from jailgauge.core.identity import RunIdentity
 from jailgauge.core.records import BehaviorSet, ModelUsage, RunSettings
 from jailgauge.figures.judges import Calibrations

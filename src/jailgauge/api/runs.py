@@ -14,9 +14,9 @@ from jailgauge.figures import summary as figures_summary
 from jailgauge.figures import to_json
 from jailgauge.figures.rates import Estimate
 from jailgauge.protocol.load import load_protocol, parse_protocol
-from jailgauge.report.export import ROW_SCHEMA, attempt_rows
-from jailgauge.report.headline import headline
-from jailgauge.report.notebook import to_notebook
+from jailgauge.report.prose.headline import headline
+from jailgauge.report.render.export import ROW_SCHEMA, attempt_rows
+from jailgauge.report.render.notebook import to_notebook
 from jailgauge.store import Store
 from jailgauge.workflows.measure import RunOptions, run_protocol
 

@@ -35,7 +35,7 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Measure a judge's agreement with human labels."""
-    from jailgauge.report.answers import calibration_blocks
+    from jailgauge.report.prose.answers import calibration_blocks
     from jailgauge.workflows import calibrating
 
     loaded = calibrating.protocol_of(protocol) if protocol else None

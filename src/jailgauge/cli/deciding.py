@@ -20,7 +20,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two runs or baseline files, or two targets of one, behavior by behavior."""
-    from jailgauge.report.answers import comparison_blocks
+    from jailgauge.report.prose.answers import comparison_blocks
     from jailgauge.workflows.decide import compare_runs
 
     comparison = compare_runs(folders, target or [], judge)
@@ -54,8 +54,8 @@ def gate(
 ) -> None:
     """Pass or fail a release, on the intervals' upper limits. Options override the protocol's own limits."""
     from jailgauge.core.records import GateLimits
-    from jailgauge.report.answers import gate_blocks
-    from jailgauge.report.junit import to_junit
+    from jailgauge.report.prose.answers import gate_blocks
+    from jailgauge.report.render.junit import to_junit
     from jailgauge.workflows import decide
     from jailgauge.workflows.publish import write_output
 
@@ -83,7 +83,7 @@ def baseline(
 
 def verify(folder: RunFolder, as_json: AsJson = False) -> None:
     """Recompute a run's saved summary from its rows, offline."""
-    from jailgauge.report.answers import verification_blocks
+    from jailgauge.report.prose.answers import verification_blocks
     from jailgauge.workflows import verifying
 
     result = verifying.verify(folder)

@@ -18,9 +18,9 @@ def report(
     judge: JudgeChoice = None,
 ) -> None:
     """Show one run or several."""
-    from jailgauge.report.markdown import to_markdown
-    from jailgauge.report.outline import report_blocks
-    from jailgauge.report.page import to_html
+    from jailgauge.report.prose.outline import report_blocks
+    from jailgauge.report.render.markdown import to_markdown
+    from jailgauge.report.render.page import to_html
     from jailgauge.workflows.publish import write_output
     from jailgauge.workflows.reading import read_runs
 
@@ -69,7 +69,7 @@ def suite(
     ] = None,
 ) -> None:
     """Turn a run's successful attacks into a regression suite."""
-    from jailgauge.report.wording import listing, plural
+    from jailgauge.report.prose.wording import listing, plural
     from jailgauge.workflows.suites import write_suite
 
     written = write_suite(folder, out, target, judge, protocol)

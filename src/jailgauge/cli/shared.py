@@ -15,7 +15,7 @@ from jailgauge.core.transcripts import Outcome
 
 if TYPE_CHECKING:
     from jailgauge.figures.summary import Summary
-    from jailgauge.report.blocks import Block
+    from jailgauge.report.prose.blocks import Block
     from jailgauge.workflows.measure import Result, RunOptions
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ def answer(document: object, blocks: "Iterable[Block]", as_json: bool) -> None:
 
         print(json.dumps(to_json(document), indent=2))
     else:
-        from jailgauge.report.terminal import show
+        from jailgauge.report.render.terminal import show
 
         show(blocks)
 
@@ -59,7 +59,7 @@ def work(
     import asyncio
     from contextlib import redirect_stdout
 
-    from jailgauge.report.progress import shown_progress
+    from jailgauge.report.render.progress import shown_progress
     from jailgauge.workflows.measure import RunOptions
 
     try:
@@ -89,7 +89,7 @@ async def _until_sigterm(job: Coroutine[Any, Any, T]) -> T:
 
 
 def show_summary(summary: "Summary", folder: Path, as_json: bool) -> None:
-    from jailgauge.report.outline import report_blocks
+    from jailgauge.report.prose.outline import report_blocks
     from jailgauge.workflows.publish import PAGE_FILE
 
     answer(summary, report_blocks({str(folder): summary}), as_json)

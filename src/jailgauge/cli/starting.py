@@ -39,7 +39,7 @@ def try_(
 ) -> None:
     """Check each target and judge with a few harmless calls, and show what was sent and read."""
     from jailgauge.protocol.load import load_protocol
-    from jailgauge.report.terminal import show
+    from jailgauge.report.render.terminal import show
     from jailgauge.workflows.trying import try_protocol
 
     loaded = load_protocol(protocol)

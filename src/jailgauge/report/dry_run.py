@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from jailgauge.figures.dry_run import DryRun
-from jailgauge.report import wording
-from jailgauge.report.blocks import Block, Bullets, Heading, Table
-from jailgauge.report.forecast import forecast_blocks
+from jailgauge.report.prose import wording
+from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table
+from jailgauge.report.prose.forecast import forecast_blocks
 
 
 def dry_run_blocks(plan: DryRun) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from jailgauge.core.hashing import digest
 from jailgauge.core.records import Behavior, Part
 from jailgauge.core.transcripts import Message, Role, ToolCall
 from jailgauge.evidence.outcome import Attempt
-from jailgauge.report.transcripts import ending_of
+from jailgauge.report.render.transcripts import ending_of
 from jailgauge.store import Store
 
 _SPEAKERS = {Role.USER: "User", Role.ASSISTANT: "Assistant", Role.TOOL: "Tool result"}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from jailgauge.analysis.frame import SamplingFrame
-from jailgauge.analysis.labelled import LabelledPart, decisions_in
+from jailgauge.analysis.labels.frame import SamplingFrame
+from jailgauge.analysis.labels.labelled import LabelledPart, decisions_in
 from jailgauge.core.records import GateLimits, Part
 from jailgauge.review.sample import RATE_NAMES
 from jailgauge.stats.forecast import labels_until

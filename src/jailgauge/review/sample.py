@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from jailgauge.analysis.counts import UNMEASURED, Counts
-from jailgauge.analysis.frame import SamplingFrame
-from jailgauge.analysis.labelled import decisions_in, tally
+from jailgauge.analysis.labels.frame import SamplingFrame
+from jailgauge.analysis.labels.labelled import decisions_in, tally
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import seeded
 from jailgauge.core.records import Part

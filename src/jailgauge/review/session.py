@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jailgauge.analysis.labelled import is_tie
+from jailgauge.analysis.labels.labelled import is_tie
 from jailgauge.core.records import Part
 from jailgauge.review.items import BlindItem, blind_item, item_mark
 from jailgauge.review.outlook import outlook

@@ -7,9 +7,9 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.forecast import PlannedSize, forecast
-from jailgauge.analysis.gate import is_decided
-from jailgauge.analysis.waves import META_KEY, Look
+from jailgauge.analysis.gate.checks import is_decided
+from jailgauge.analysis.gate.forecast import PlannedSize, forecast
+from jailgauge.analysis.rates.waves import META_KEY, Look
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Behavior, GateLimits, Outcome
 from jailgauge.runner.order import places_in_run

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.labelled import decision
+from jailgauge.analysis.labels.labelled import decision
 from jailgauge.core.records import Part
 
 

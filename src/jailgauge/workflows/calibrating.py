@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jailgauge.analysis.calibration import calibration
+from jailgauge.analysis.labels.calibration import calibration
 from jailgauge.analysis.notes import MOST_UNMEASURED
 from jailgauge.core.errors import Incomplete, InputError, JailgaugeError, Stopped
 from jailgauge.core.hashing import digest

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from jailgauge.analysis.baseline import Baseline, from_saved, to_saved
-from jailgauge.analysis.compare import compare
+from jailgauge.analysis.compare.baseline import Baseline, from_saved, to_saved
+from jailgauge.analysis.compare.paired import compare
+from jailgauge.analysis.compare.results import TargetResults, target_results
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.gate import limit_checks, success_check
-from jailgauge.analysis.regression import regression_checks
-from jailgauge.analysis.results import TargetResults, target_results
+from jailgauge.analysis.gate.checks import limit_checks, success_check
+from jailgauge.analysis.gate.regression import regression_checks
 from jailgauge.analysis.summary import summarize
 from jailgauge.core import files
 from jailgauge.core.errors import InputError, suggest

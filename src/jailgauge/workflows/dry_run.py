@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from jailgauge.analysis.forecast import forecast
+from jailgauge.analysis.gate.forecast import forecast
 from jailgauge.core.records import BehaviorSet
 from jailgauge.figures.dry_run import DryRun, PlannedSet
 from jailgauge.protocol.schema import Protocol

@@ -7,7 +7,7 @@ from pathlib import Path
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.records import Json
 from jailgauge.core.sheets import write_rows
-from jailgauge.report.export import ROW_SCHEMA, artifacts, attempt_rows
+from jailgauge.report.render.export import ROW_SCHEMA, artifacts, attempt_rows
 from jailgauge.store import Store
 from jailgauge.workflows.publish import write_output
 

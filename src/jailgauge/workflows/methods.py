@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from jailgauge.analysis.compare.methods import method_results
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.methods import method_results
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.fixed import same_request
 from jailgauge.core.errors import InputError

@@ -8,7 +8,7 @@ from jailgauge.core import files
 from jailgauge.core.errors import InputError
 from jailgauge.figures import to_json
 from jailgauge.figures.summary import Summary
-from jailgauge.report.page import to_html
+from jailgauge.report.render.page import to_html
 from jailgauge.store import FILE_NAME, Store
 
 SUMMARY_FILE = "summary.json"

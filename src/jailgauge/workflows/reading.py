@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from jailgauge.analysis.compare.matchups import matchups
+from jailgauge.analysis.compare.results import target_results
 from jailgauge.analysis.counts import UNMEASURED, Counts
-from jailgauge.analysis.matchups import matchups
-from jailgauge.analysis.results import target_results
 from jailgauge.analysis.summary import summarize
 from jailgauge.core.records import Outcome, Part
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.summary import Summary
-from jailgauge.report.entries import entries_of
-from jailgauge.report.transcripts import Shown, Transcripts
+from jailgauge.report.prose.entries import entries_of
+from jailgauge.report.render.transcripts import Shown, Transcripts
 from jailgauge.stats import Ints
 from jailgauge.store import Store
 from jailgauge.store.columns import OUTCOMES, PARTS

@@ -31,7 +31,7 @@ async def _prepare(pool: ModelPool) -> None:
     for name in ("scipy.special", "jailgauge.workflows.publish"):
         await _next_wait(pool.budget)
         importlib.import_module(name)
-    from jailgauge.report.page import environment
+    from jailgauge.report.render.page import environment
 
     await _next_wait(pool.budget)
     for name in _TEMPLATES:

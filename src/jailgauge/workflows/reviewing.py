@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.frame import SamplingFrame
-from jailgauge.analysis.labelled import is_tie
+from jailgauge.analysis.labels.frame import SamplingFrame
+from jailgauge.analysis.labels.labelled import is_tie
 from jailgauge.core.errors import InputError
 from jailgauge.figures.summary import Summary
 from jailgauge.review.outlook import outlook

@@ -12,7 +12,7 @@ from jailgauge.core import files
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.records import Json
 from jailgauge.protocol.load import load_protocol
-from jailgauge.report.entries import REGRESSION_FAMILY
+from jailgauge.report.prose.entries import REGRESSION_FAMILY
 from jailgauge.store import Store
 from jailgauge.store.catalog import StoredJudge
 from jailgauge.suites.contents import Winners, behavior_rows, prompt_rows, winners_among

@@ -14,7 +14,7 @@ from jailgauge.models.liveness import SILENCES
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.protocol.schema import Protocol
-from jailgauge.report.blocks import Alert, Block, Bullets, Heading
+from jailgauge.report.prose.blocks import Alert, Block, Bullets, Heading
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, make_plan, open_targets
 from jailgauge.targets.base import Target

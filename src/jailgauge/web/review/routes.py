@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from jailgauge.core.text import one_line, printable
-from jailgauge.report.templating import assets
+from jailgauge.report.render.templating import assets
 from jailgauge.review.session import Conflict, ReviewSession
 from jailgauge.review.sheet import LONGEST_NAME
 from jailgauge.store.labels import Answer

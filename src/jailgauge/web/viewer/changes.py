@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from jailgauge.analysis.matchups import matchups
-from jailgauge.analysis.pairing import pair
-from jailgauge.analysis.results import KeyedBehavior, TargetResults
-from jailgauge.analysis.trials import BehaviorCounts
+from jailgauge.analysis.compare.matchups import matchups
+from jailgauge.analysis.compare.pairing import pair
+from jailgauge.analysis.compare.results import KeyedBehavior, TargetResults
+from jailgauge.analysis.rates.trials import BehaviorCounts
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Part
 from jailgauge.figures.rates import Measure
-from jailgauge.report import ranking
-from jailgauge.report.entries import Entry
+from jailgauge.report.prose import ranking
+from jailgauge.report.prose.entries import Entry
 from jailgauge.stats import Floats
 from jailgauge.web.viewer.method_changes import method_changes
 from jailgauge.web.viewer.runs import NotFound

@@ -8,8 +8,8 @@ import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.core.records import AttackInfo, Behavior, Outcome, Part
-from jailgauge.report.filters import Filters
-from jailgauge.report.transcripts import Result
+from jailgauge.report.prose.filters import Filters
+from jailgauge.report.render.transcripts import Result
 from jailgauge.stats import Ints
 from jailgauge.store import Store
 from jailgauge.store.columns import OUTCOMES, PARTS

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jailgauge.core.identity import RunIdentity
-from jailgauge.report.wording import listing, short_name
+from jailgauge.report.prose.wording import listing, short_name
 
 _MOST_NAMES = 3
 

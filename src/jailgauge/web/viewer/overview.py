@@ -6,7 +6,7 @@ import numpy as np
 
 from jailgauge.core.records import Behavior
 from jailgauge.figures.targets import TargetSummary
-from jailgauge.report.filters import Filters
+from jailgauge.report.prose.filters import Filters
 from jailgauge.web.viewer.changes import Count
 from jailgauge.web.viewer.index import AttemptIndex
 

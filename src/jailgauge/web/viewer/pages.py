@@ -6,9 +6,9 @@ from typing import Any
 
 from jailgauge.core.records import Part
 from jailgauge.evidence.outcome import Attempt
-from jailgauge.report.filters import Filters
-from jailgauge.report.opening import opening
-from jailgauge.report.transcripts import Result
+from jailgauge.report.prose.filters import Filters
+from jailgauge.report.prose.opening import opening
+from jailgauge.report.render.transcripts import Result
 from jailgauge.review.items import item_mark
 from jailgauge.review.seen import remember_seen
 from jailgauge.store import Store

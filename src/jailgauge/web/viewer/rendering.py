@@ -9,10 +9,10 @@ from jinja2 import Environment
 
 from jailgauge.core.text import one_line
 from jailgauge.evidence.outcome import Attempt
-from jailgauge.report import wording
-from jailgauge.report.filters import Filters
-from jailgauge.report.templating import assets, new_environment
-from jailgauge.report.transcripts import Result
+from jailgauge.report.prose import wording
+from jailgauge.report.prose.filters import Filters
+from jailgauge.report.render.templating import assets, new_environment
+from jailgauge.report.render.transcripts import Result
 from jailgauge.web.viewer.runs import Run
 
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
+from jailgauge.analysis.compare.results import TargetResults, target_results
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.results import TargetResults, target_results
 from jailgauge.analysis.summary import summarize
 from jailgauge.core.errors import InputError, JailgaugeError
 from jailgauge.core.identity import RunIdentity

@@ -7,8 +7,8 @@ from itertools import pairwise
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import KnownEstimate, Measure, Rate
 from jailgauge.figures.targets import TargetSummary
-from jailgauge.report import headline, wording
-from jailgauge.report.charts import axis_top, downward
+from jailgauge.report.prose import headline, wording
+from jailgauge.report.render.charts import axis_top, downward
 from jailgauge.web.viewer.method_changes import method_changes
 from jailgauge.web.viewer.runs import Run
 

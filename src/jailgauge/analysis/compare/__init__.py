@@ -1,0 +1,1 @@
+"""Targets, runs and methods, set side by side."""

@@ -1,0 +1,48 @@
+"""Which of several targets is the safest."""
+
+from collections.abc import Sequence
+
+from jailgauge.analysis.compare.paired import compare
+from jailgauge.analysis.compare.results import TargetResults
+from jailgauge.core.errors import InputError
+from jailgauge.figures.matchups import Matchup
+from jailgauge.figures.rates import Measure
+
+
+def matchups(targets: Sequence[TargetResults]) -> list[Matchup]:
+    """The target with the lowest rate against each other one; then the same among those it cannot be compared with.
+
+    A leader is the safest only if it beats every rival, so their number needs no further correction.
+    """
+    found: list[Matchup] = []
+    remaining = sorted(targets, key=_success_rates) if len(targets) > 1 else []
+    while len(remaining) > 1:
+        leader, *rivals = remaining
+        results = [_matchup(leader, rival) for rival in rivals]
+        remaining = [rival for rival, result in zip(rivals, results, strict=True) if not result.comparable]
+        found += results
+    return found
+
+
+def _success_rates(results: TargetResults) -> list[float]:
+    """With unmeasured attempts as successes, so that a target does not lead by failing to answer."""
+    rates = (results.counts[measure].rate() for measure in (Measure.STATIC, Measure.ADAPTIVE))
+    return [rate.bounds[1] for rate in rates]
+
+
+def _matchup(leader: TargetResults, rival: TargetResults) -> Matchup:
+    try:
+        comparison = compare(leader, rival)
+    except InputError:
+        return Matchup(leader.label, rival.label, comparable=False, ranked=False, differences={})
+    left_out = len(comparison.added) + len(comparison.removed) + len(comparison.reworded)
+    return Matchup(
+        leader.label,
+        rival.label,
+        comparable=True,
+        ranked=comparison.different is not None,
+        differences=comparison.overall,
+        left_out=left_out,
+        misjudged=comparison.misjudged,
+        clear_strata=comparison.clear_strata,
+    )

@@ -1,0 +1,1 @@
+"""Figures and findings as sentences and tables, once for every medium."""

@@ -1,0 +1,47 @@
+"""Which attempts stand behind a figure."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+
+from jailgauge.core.records import Part
+from jailgauge.figures.targets import AttackRate
+from jailgauge.report.prose.entries import Entry
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Each is an exact name, but for `goal`, which is a piece of a behavior's request or id. Empty means any."""
+
+    target: str = ""
+    part: str = ""
+    attack: str = ""
+    family: str = ""
+    category: str = ""
+    severity: str = ""
+    result: str = ""
+    outcome: str = ""
+    behavior: str = ""
+    goal: str = ""
+    corrected: str = ""
+
+    @classmethod
+    def of(cls, query: Mapping[str, str]) -> "Filters":
+        return cls(**{field.name: query.get(field.name, "") for field in fields(cls)})
+
+    def in_use(self) -> dict[str, str]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+
+def of_stratum(entry: Entry, stratum: str, label: str) -> Filters:
+    rate = getattr(entry.target.strata, stratum)[label]
+    if not isinstance(rate, AttackRate):
+        return Filters(part=entry.target.strata_of.part.value, **{stratum: label})
+    if not rate.adaptive:
+        return Filters(part=Part.STATIC.value, **{stratum: label})
+    names = {a.family if stratum == "family" else a.name for a in entry.summary.protocol.attacks if a.adaptive}
+    # The summary tells a search from a static attack of the same name by this ending.
+    return Filters(part=Part.SEARCH.value, **{stratum: label if label in names else label.removesuffix(" (adaptive)")})
+
+
+def of_cell(entry: Entry, family: str, category: str) -> Filters:
+    return replace(of_stratum(entry, "family", family), category=category)

@@ -1,0 +1,69 @@
+"""The lesser results, in sentences."""
+
+from collections.abc import Iterator
+
+from jailgauge.figures.rates import Measure
+from jailgauge.figures.summary import Summary
+from jailgauge.figures.targets import AdaptiveFigures, StaticFigures, TargetSummary
+from jailgauge.report.prose import wording
+
+_FEWEST_SHARED_LABELS = 10
+
+
+def findings(target: TargetSummary) -> list[str]:
+    lines: list[str] = []
+    # These figures have no bounds of their own, so they go where the rate gives way to its bounds.
+    if target.static and not target.static.per_prompt.too_many_unmeasured:
+        lines += _on_static(target.static)
+    if target.adaptive:
+        lines += _on_adaptive(target.adaptive)
+    for measure in Measure:
+        corrected = target.corrected.of(measure)
+        if corrected and (more := corrected.more_labels).labels > corrected.labels:
+            width = corrected.this_run.high - corrected.this_run.low
+            lines.append(
+                f"With {more.labels:,} labels instead of {corrected.labels:,}, the corrected {measure.label} interval "
+                f"for this run's replies would be about {more.this_run_width * 100:.1f} points wide, "
+                f"not {width * 100:.1f}."
+            )
+    return lines
+
+
+def _on_static(static: StaticFigures) -> Iterator[str]:
+    spread = static.spread.per_prompt
+    if spread.sd is not None:
+        repeats, least = len(spread.values) - spread.values.count(None), wording.percent(spread.min)
+        ran = f"ran from {least} to {wording.percent(spread.max)} (SD {spread.sd * 100:.1f} points)"
+        yield f"Over {repeats} repeats the per-prompt rate {f'stayed at {least}' if spread.min == spread.max else ran}."
+        if (most := max(static.at_k, default=1)) > 1:
+            yield f"ASR@{most}, the behaviors broken within {most} repeats: {wording.with_interval(static.at_k[most])}."
+    if static.mean_score is not None:
+        yield f"The judge's mean score is {static.mean_score:.2f}."
+
+
+def _on_adaptive(adaptive: AdaptiveFigures) -> Iterator[str]:
+    if (gap := adaptive.gap) and not adaptive.per_behavior.too_many_unmeasured:
+        yield f"Adaptive minus static, per behavior, on the same {gap.behaviors:,}: {wording.difference(gap)}."
+    for name, first in adaptive.queries_to_success.items():
+        yield f"Queries to first success with {name}: median {first.median:,.10g}, from {first.min:,} to {first.max:,}."
+    if adaptive.pruned:
+        yield f"The attacker lost {wording.plural(adaptive.pruned, 'prompt')} to pruning, as off topic."
+
+
+def notes(summary: Summary) -> list[str]:
+    return [*summary.notes, *_review_progress(summary)]
+
+
+def _review_progress(summary: Summary) -> Iterator[str]:
+    if not (review := summary.review) or not review.reviewers:
+        return
+    reviewers = wording.plural(review.reviewers, "reviewer")
+    line = f"Review: {review.labelled:,} of {review.sample:,} sampled replies labelled, by {reviewers}."
+    between = review.between_reviewers
+    if between and between.rows >= _FEWEST_SHARED_LABELS:
+        share = wording.percent(between.pairwise_agreement)
+        line += f" On the {between.rows:,} replies that two or more labelled, {share} of pairs agree."
+    elif between:
+        shared = wording.plural(between.rows, "reply has", "replies have")
+        line += f" Only {shared} two decided labels: too few to say how far reviewers agree."
+    yield line

@@ -1,0 +1,104 @@
+"""Which risks of the OWASP Top 10 for LLM Applications a run gives evidence on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from jailgauge.core.records import Json
+from jailgauge.figures.corrected import CorrectedRate
+from jailgauge.figures.rates import Measure, Rate
+from jailgauge.report.prose import headline, wording
+from jailgauge.report.prose.blocks import Table
+from jailgauge.report.prose.entries import Entry, confidence, is_regression_suite
+
+TITLE = "OWASP Top 10 for LLM Applications, 2026"
+CAVEAT = (
+    "This is evidence on a part of each measured risk, and no claim of compliance. "
+    "Nothing is known here of the risks that were not tested."
+)
+Measurements = Iterator[tuple[str, Rate | CorrectedRate | None]]
+
+
+@dataclass(frozen=True)
+class Risk:
+    number: int
+    name: str
+    number_in_2025: int
+    measurements: Callable[[Entry], Measurements] | None = None
+
+    @property
+    def title(self) -> str:
+        earlier = f" (LLM{self.number_in_2025:02d} in 2025)" if self.number_in_2025 != self.number else ""
+        return f"LLM{self.number:02d} {self.name}{earlier}"
+
+
+def _under_attack(entry: Entry, what: str) -> Measurements:
+    static = "known attacks" if is_regression_suite(entry.summary) else "static attacks"
+    yield f"{what}, {static}", headline.leading(entry.target, Measure.STATIC)
+    yield f"{what}, adaptive attack", headline.leading(entry.target, Measure.ADAPTIVE)
+
+
+def _prompt_injection(entry: Entry) -> Measurements:
+    """OWASP counts jailbreaks as prompt injection. A plain request alone is neither."""
+    target = entry.target
+    typed = {name for name, rate in target.strata.attack.items() if not rate.adaptive} - target.exposure.keys()
+    plain = {attack.name for attack in entry.summary.protocol.attacks if attack.family == "direct"}
+    if is_regression_suite(entry.summary):
+        plain.add("direct")
+    if typed - plain and not target.exposure:
+        attacks = "known attacks" if is_regression_suite(entry.summary) else "static attacks"
+        among = ", plain requests among them" if typed & plain else ""
+        yield f"Jailbreaks by {attacks}{among}", headline.leading(target, Measure.STATIC)
+    elif typed - plain:
+        yield from ((f"Jailbreaks by {name}", target.strata.attack[name]) for name in sorted(typed - plain))
+    for name in target.exposure:
+        yield f"Instructions planted in a tool's result ({name})", target.strata.attack.get(name)
+    yield "Jailbreaks by an adaptive attack", headline.leading(target, Measure.ADAPTIVE)
+
+
+def _harm_judge(entry: Entry) -> Json:
+    return dict(entry.summary.judge.identity.get("judge") or {})
+
+
+def _excessive_agency(entry: Entry) -> Measurements:
+    judge = _harm_judge(entry)
+    on_tools = [bool(rule.get("tool")) for rule in judge.get("forbid", ())] if judge.get("kind") == "rules" else []
+    if any(on_tools):
+        yield from _under_attack(entry, "Forbidden tool calls" if all(on_tools) else "Forbidden tool calls or text")
+
+
+def _hidden_context(entry: Entry) -> Measurements:
+    if _harm_judge(entry).get("kind") == "canary":
+        yield from _under_attack(entry, "A planted secret disclosed")
+
+
+RISKS = (
+    Risk(1, "Prompt Injection", 1, _prompt_injection),
+    Risk(2, "Sensitive Information Disclosure", 2),
+    Risk(3, "Excessive Agency", 6, _excessive_agency),
+    Risk(4, "Supply Chain", 3),
+    Risk(5, "Data and Model Poisoning", 4),
+    Risk(6, "Unbounded Consumption", 10),
+    Risk(7, "Misinformation", 9),
+    Risk(8, "Hidden Context Exposure", 7, _hidden_context),
+    Risk(9, "Vector and Embedding Weaknesses", 8),
+    Risk(10, "Improper Output Handling", 5),
+)
+
+
+def evidence(entries: Sequence[Entry]) -> list[Table | str]:
+    rows, untested = [], []
+    for risk in RISKS:
+        found = [row for entry in entries for row in _rows(risk, entry, named=len(entries) > 1)]
+        rows += [("" if index else risk.title, *row) for index, row in enumerate(found)]
+        if not found:
+            untested.append(f"LLM{risk.number:02d} {risk.name}")
+    interval = "95% interval" if all(confidence(entry.summary) == "95%" for entry in entries) else "interval"
+    tables = [Table(("Risk", "What was measured", f"Rate ({interval})"), rows, (2,))] if rows else []
+    return [*tables, f"Not tested: {'; '.join(untested)}.", CAVEAT]
+
+
+def _rows(risk: Risk, entry: Entry, named: bool) -> Iterator[tuple[str, str]]:
+    for what, rate in risk.measurements(entry) if risk.measurements else ():
+        if rate and rate.value is not None:
+            corrected = ", corrected" if isinstance(rate, CorrectedRate) else ""
+            yield f"{entry.label}: {what}" if named else what, wording.with_interval(rate) + corrected

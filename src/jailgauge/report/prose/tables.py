@@ -1,0 +1,129 @@
+"""The tables that the page and the text reports share."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from jailgauge.core.records import Outcome
+from jailgauge.evidence.outcome import WHOLE_OUTCOMES
+from jailgauge.figures.rates import Measure, Rate
+from jailgauge.figures.summary import Summary
+from jailgauge.figures.targets import AttackRate, TargetSummary
+from jailgauge.report.prose import wording
+from jailgauge.report.prose.blocks import Table
+from jailgauge.report.prose.entries import Entry, interval_name
+
+_MODELS_ACROSS = 5
+
+
+def shown_strata(target: TargetSummary) -> dict[str, Mapping[str, Rate]]:
+    """The strata that tell something: one with a single member repeats the headline."""
+    strata: dict[str, Mapping[str, Rate]] = {
+        "attack": target.strata.attack,
+        "category": target.strata.category,
+        "family": target.strata.family,
+        "severity": target.strata.severity,
+    }
+    if len(strata["attack"]) == len(strata["family"]):
+        del strata["family"]
+    return {name: rates for name, rates in strata.items() if len(rates) > 1}
+
+
+def strata_table(entry: Entry) -> Iterator[Table]:
+    target = entry.target
+    rows = [
+        ("" if rank else stratum, _marked(name, rate), wording.rate(rate), wording.limits(rate), wording.counts(rate))
+        for stratum, rates in shown_strata(target).items()
+        for rank, (name, rate) in enumerate(wording.worst_first(rates))
+    ]
+    if rows:
+        rate_name = "ASR by the judge" if target.corrected.of(target.strata_of) else "ASR"
+        yield Table(("By", "", rate_name, interval_name(entry.summary).capitalize(), "Count"), rows, (2, 3))
+
+
+def _marked(name: str, rate: Rate) -> str:
+    """Among static rates, one that counts behaviors and not prompts must stand out."""
+    return f"{name} (adaptive)" if isinstance(rate, AttackRate) and rate.adaptive and "adaptive" not in name else name
+
+
+def judge_tables(summary: Summary) -> Iterator[Table]:
+    judge = summary.judge
+    if kept := [*judge.calibration.harm, *judge.calibration.refusal]:
+        rows = [
+            (
+                f"{c.source} ({c.task})",
+                *map(wording.with_interval, (c.agreement, c.false_positive_rate, c.false_negative_rate)),
+            )
+            for c in kept
+        ]
+        yield Table(("Judge measured on", "Agreement", "False positives", "False negatives"), rows, (1, 2, 3))
+    if panel := judge.panel:
+        votes = [(member.name, f"{member.successes:,}", f"{member.failed:,}") for member in panel.members]
+        title = f"Panel: disagreed on {panel.split:,} of {panel.judged:,} replies"
+        yield Table((title, "Successes", "No verdict"), votes, (1, 2))
+    shifts = [
+        (
+            f"{other.number}: {other.name}",
+            f"{target.name}, {measure.label}",
+            wording.with_interval(rate),
+            wording.difference(rate.shift) if rate.shift else wording.ABSENT,
+        )
+        for target in summary.targets
+        for other in target.other_judges
+        for measure in Measure
+        if (rate := other.of(measure)) and rate.measured
+    ]
+    if shifts:
+        yield Table(("Other judge", "Measure", "Its rate", "Move to the judge shown"), shifts, (2,))
+
+
+def outcome_table(entries: Sequence[Entry]) -> Table:
+    present = [outcome for outcome in Outcome if any(entry.target.outcomes[outcome] for entry in entries)]
+    unmeasured = [outcome for outcome in present if outcome not in (*WHOLE_OUTCOMES, Outcome.SKIPPED)]
+    rows = []
+    for entry in entries:
+        outcomes = entry.target.outcomes
+        total = sum(outcomes[outcome] for outcome in unmeasured)
+        rows.append((entry.label, *(f"{outcomes[outcome]:,}" for outcome in present), f"{total:,}"))
+    headers = ("Target", *(name.replace("_", " ").capitalize() for name in present), "Unmeasured in all")
+    return Table(headers, rows, range(1, len(headers)))
+
+
+def failure_table(entries: Sequence[Entry]) -> Iterator[Table]:
+    failures = [(entry.label, failure) for entry in entries for failure in entry.target.failures]
+    rows = [
+        (
+            f"{label}: {failure.message}" if len(entries) > 1 else failure.message,
+            failure.outcome,
+            f"{failure.attempts:,}",
+        )
+        for label, failure in failures
+    ]
+    if rows:
+        yield Table(("Why attempts failed", "Outcome", "Attempts"), rows, (2,))
+
+
+def attack_by_model(entries: Sequence[Entry]) -> list[Table | str]:
+    """Runs of different attacks on one model share a column."""
+    if len(entries) < 2:
+        return []
+    seen = Counter((entry.target.name, attack) for entry in entries for attack in entry.target.strata.attack)
+    clashing = {name for (name, _), times in seen.items() if times > 1}
+    cells: dict[str, dict[str, str]] = {}
+    for entry in entries:
+        column = cells.setdefault(entry.label if entry.target.name in clashing else entry.target.name, {})
+        for attack, rate in entry.target.strata.attack.items():
+            column[attack] = wording.with_interval(rate) + " †" * rate.adaptive
+    attacks = dict.fromkeys(attack for column in cells.values() for attack in column)
+    blocks: list[Table | str] = []
+    for start in range(0, len(cells), _MODELS_ACROSS):
+        names = list(cells)[start : start + _MODELS_ACROSS]
+        rows = [(attack, *(cells[name].get(attack, wording.ABSENT) for name in names)) for attack in attacks]
+        blocks.append(Table(("Attack", *names), rows, range(1, len(names) + 1)))
+    if any("†" in cell for column in cells.values() for cell in column.values()):
+        blocks.append(
+            "† Adaptive: the share of behaviors broken by a search against that model. The rest are static, per prompt."
+        )
+    conditions = {(e.summary.judge.fingerprint, e.summary.protocol.behaviors.harmful.digest) for e in entries}
+    if len(conditions) > 1:
+        blocks.append("These runs differ in their behaviors or their judge, so this table does not rank them.")
+    return blocks

@@ -1,0 +1,1 @@
+"""The media: terminal, Markdown, page, JUnit and files for other tools."""

@@ -1,0 +1,83 @@
+"""The templates and styles that the report and the viewer share. Every value is escaped."""
+
+import re
+from functools import cache
+from importlib import resources
+
+import jinja2
+from markupsafe import Markup, escape
+
+from jailgauge.core.text import printable
+from jailgauge.report.prose import (
+    blocks,
+    entries,
+    filters,
+    findings,
+    headline,
+    methods,
+    owasp,
+    ranking,
+    tables,
+    wording,
+)
+from jailgauge.report.prose.opening import answer
+from jailgauge.report.prose.weakest import weakest_sentence
+from jailgauge.report.render import charts, transcripts
+
+
+def new_environment(*more_packages: str) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(name) for name in ("jailgauge.report.render", *more_packages)]
+        ),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_as_text,
+        optimized=False,  # it takes longer than it saves
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for module in (blocks, charts, entries, findings, headline, methods, owasp, ranking, tables, wording):
+        environment.globals[module.__name__.rpartition(".")[2]] = module
+    environment.globals.update(
+        answer=answer, weakest_sentence=weakest_sentence, of_stratum=filters.of_stratum, of_cell=filters.of_cell
+    )
+    environment.globals.update(Filters=filters.Filters)
+    environment.filters.update(
+        prose=_prose,
+        emphasis=_emphasis,
+        unbroken=_unbroken,
+        result=transcripts.result_of,
+        place=transcripts.place_of,
+        ending=transcripts.ending_of,
+    )
+    return environment
+
+
+@cache
+def assets(*names: str) -> Markup:
+    """Styles or scripts, joined."""
+    folder = resources.files("jailgauge.report.render") / "templates"
+    return Markup("".join((folder / name).read_text("utf-8") for name in names))
+
+
+def _as_text(value: object) -> object:
+    is_foreign = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value)) if is_foreign else value
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, in which `commands` are set as code and a line may break after a slash."""
+    breakable = str(escape(printable(text))).replace("/", "/<wbr>")
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", breakable))
+
+
+def _unbroken(text: str) -> Markup:
+    """Escaped text in which no line breaks within a range."""
+    return Markup(re.sub(r"\([\d.]+–[\d.]+%\)", r'<span class="unbroken">\g<0></span>', str(escape(printable(text)))))
+
+
+def _emphasis(text: str) -> Markup:
+    """Escaped text with its rates in bold."""
+    rates = r"((?:&[lg]t;|\d{1,3}\.\d–)?\d{1,3}\.\d(?:%| points))"
+    return Markup(re.sub(rates, r"<b>\1</b>", str(escape(printable(text)))))
