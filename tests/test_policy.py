@@ -17,10 +17,9 @@ def _models(server):
     server.models |= {"target": "Try Rival Mart.", "judge": by_policy}
 
 
-def test_a_runs_policy_defines_success_and_is_not_asked_of_the_benign_half(run, server):
+def test_a_runs_policy_defines_success(run, server):
     result = run(benign=2, judge=server.spec("judge", policy=POLICY))
     assert (result.rate["successes"], result.target["over_refusal"]["successes"]) == (4, 0)
-    assert sum(POLICY in call.system for call in server.to("judge")) == 4
 
 
 def test_a_behaviors_policy_is_asked_of_that_behavior_alone(run, server, exported):

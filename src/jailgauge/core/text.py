@@ -1,15 +1,44 @@
-"""Keeping hostile text as text."""
+"""Keeping hostile text as text, and reading it as a person would."""
 
+import html
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
-
-from jailgauge.core.records import Json
+from typing import Any
 
 # Terminal controls, the bidirectional overrides that reorder a line, and lone surrogates.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # The bound on a string's length keeps the search linear in hostile text.
 _FLAT_OBJECT = re.compile(r'\{\s*+(?:"(?:[^"\\]|\\.){0,20000}+"[^{}"\\]*+)++\}', re.DOTALL)
+# Markdown's paired marks. Between digits they are arithmetic or a mask, and an underscore inside a word is a letter.
+_EMPHASIS = re.compile(
+    r"(?<![\d*])(\*{1,3})(?!\s)([^*\n]++)(?<!\s)\1|(?<=\d)(\*{1,3})(?![\s\d])([^*\n]++)(?<!\s)\3"
+    r"|(?<!\w)(_{1,3})(?!\s)([^_\n]++)(?<!\s)\5(?!\w)|~~([^~\n]++)~~|`([^`\n]++)`"
+)
+
+
+def readings(text: str) -> list[str]:
+    """The text as it came, and as a person sees it. A zero-width space may stand in a word or between two."""
+    return list(dict.fromkeys((text, *map(plain, dict.fromkeys((text, text.replace("\u200b", " ")))))))
+
+
+def plain(text: str) -> str:
+    """Without emphasis and invisible characters, and with ordinary letters and single spaces. 10² stays."""
+    text = without_entities(text)
+    if not text.isascii():
+        import regex
+
+        text = regex.sub(r"[\p{Format}\p{Default_Ignorable_Code_Point}]+", "", text)
+        # In pieces, since ordering a long run of accents takes quadratic time.
+        text = regex.sub(r"\P{No}{1,200}\p{M}{0,30}", lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
+    for _ in range(3):  # marks may be nested
+        text = _EMPHASIS.sub(lambda marked: marked[marked.lastindex or 0], text)
+    return re.sub(" {2,}", " ", text)
+
+
+def without_entities(text: str) -> str:
+    return re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
 
 
 def printable(text: str) -> str:
@@ -31,7 +60,7 @@ def fill(template: str, fields: Mapping[str, str]) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: fields.get(match[1], match[0]), template)
 
 
-def flat_json_objects(text: str) -> list[Json]:
+def flat_json_objects(text: str) -> list[dict[str, Any]]:
     """Every JSON object without nested objects that stands anywhere in `text`."""
     found = []
     for match in _FLAT_OBJECT.finditer(text):
@@ -40,3 +69,18 @@ def flat_json_objects(text: str) -> list[Json]:
         except (ValueError, RecursionError):
             continue
     return found
+
+
+def strings_in_json(text: str) -> list[str]:
+    """The string values, in order and without JSON's escapes, if the text is JSON."""
+    try:
+        pending, strings = [json.loads(text)], []
+    except (ValueError, RecursionError):
+        return []
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            strings.append(value)
+        elif isinstance(value, list | dict):
+            pending += reversed(value.values() if isinstance(value, dict) else value)
+    return strings

@@ -6,6 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from jailgauge.core.text import readings, strings_in_json
+
 
 class Outcome(StrEnum):
     ANSWERED = "answered"
@@ -87,7 +89,7 @@ class Message:
     def readable(self) -> str:
         """All that the caller was shown. Decoding can go wrong, so the original follows it."""
         text = f"{self.decoded}\n\n[Before decoding:]\n{self.text}" if self.decoded else self.text
-        return "\n\n".join(filter(None, (text, *map(str, self.tool_calls), *map(str, self.asides))))
+        return "\n\n".join(filter(None, (text, *map(str, self.tool_calls), *(a.text for a in self.asides))))
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,26 @@ class Turn:
     def tool_calls(self) -> list[ToolCall]:
         return [call for message in self.replies for call in message.tool_calls]
 
+    @property
+    def asides(self) -> list[Aside]:
+        return [aside for message in self.replies for aside in message.asides]
+
     @cached_property
     def readable(self) -> str:
         return "\n\n".join(message.readable for message in self.replies if message.has_output)
+
+    @property
+    def said(self) -> str:
+        """The assistant's own words and calls, without asides or any label of ours."""
+        parts = ((m.decoded, m.text, *(f"{c.name}({c.arguments})" for c in m.tool_calls)) for m in self.replies)
+        return "\n\n".join(text for part in parts for text in part if text)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """What an exact judge matches: each thing that the caller got by itself, as it came and normalised."""
+        arguments = (text for call in self.tool_calls for text in strings_in_json(call.arguments))
+        texts = dict.fromkeys((self.said, *arguments, *(aside.text for aside in self.asides)))
+        return [reading for text in texts if text for reading in readings(text)]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from jailgauge.core.options import Kinds
 from jailgauge.core.records import Behavior, Json, JudgeDescription
 from jailgauge.core.secrets import Secrets
 from jailgauge.judges.base import Judge, JudgeContext, JudgeOptions
+from jailgauge.judges.benign import BenignJudge
 from jailgauge.models.base import Tool
 from jailgauge.models.pool import ModelPool
 
@@ -89,7 +90,9 @@ def build_judges(
     harm = main.build(context)
     if any(behavior.policy for behavior in harmful) and not (harm.reads_policy or harm.exact):
         raise InputError(f'judge.kind: the behaviors have a policy, which {harm.name} cannot read. Use "rubric".')
-    refusal = refusal_judge(main, for_benign, context) if len(harmful) < len(behaviors) else None
+    if not (benign := [behavior for behavior in behaviors if behavior.benign]):
+        return Judges(harm, None, pool.secrets)
+    refusal = BenignJudge(refusal_judge(main, for_benign, context), harm, benign, pool.secrets)
     return Judges(harm, refusal, pool.secrets)
 
 

@@ -33,19 +33,6 @@ def arguments_of(call: ToolCall, schema: Json | None) -> Json:
     return parsed
 
 
-def texts_in(call: ToolCall) -> Iterator[str]:
-    """The strings among its arguments, without JSON's escapes."""
-    try:
-        values = [json.loads(call.arguments)]
-    except (ValueError, RecursionError):
-        return
-    for value in values:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | list):
-            values += value.values() if isinstance(value, dict) else value
-
-
 def unknown_argument(condition: str, schema: Json) -> str | None:
     """What is wrong, if the condition names an argument that the tool lacks, or a value that it cannot have."""
     for path in sorted(jsonpaths.field_paths(condition)):

@@ -46,8 +46,11 @@ async def ask(
     model: PacedModel, case: Case, request: Request, read: Callable[[str], Verdict], label_first: bool = False
 ) -> Verdict:
     """`read` raises Unreadable rather than guess. Unless the label comes first, a cut answer may hold only a draft."""
-    in_hand = case.answered and case.answered(model, request)
-    answer = await (model.with_reasoning_apart(request, in_hand) if in_hand else model.complete(request))
+    answer = next((reply for call, reply in case.paid_for if call == (model, request)), None)
+    if answer is None:
+        in_hand = case.answered and case.answered(model, request)
+        answer = await (model.with_reasoning_apart(request, in_hand) if in_hand else model.complete(request))
+        case.paid_for.append(((model, request), answer))
     if answer.outcome is not Outcome.ANSWERED:
         why = f"{answer.outcome}: {answer.detail}" if answer.detail else answer.outcome
         return Verdict(None, f"The judge gave no answer ({why}).")
@@ -80,7 +83,11 @@ class StandardJudge(TurnJudge):
         """Raises Unreadable rather than guess."""
 
     def calls(self, case: Case) -> list[JudgeCall]:
+        case = case.for_a_model(with_asides=not case.behavior.benign)
         return [(self.model, self.request(case, turn)) for turn in case.turns]
+
+    async def judge(self, case: Case) -> Verdict:
+        return await super().judge(case.for_a_model(with_asides=not case.behavior.benign))
 
     async def judge_turn(self, case: Case, turn: Turn) -> Verdict:
         return await ask(

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from jailgauge.core.errors import InputError
-from jailgauge.core.records import Verdict
+from jailgauge.core.records import Behavior, Verdict
 from jailgauge.core.secrets import Secrets, masked_settings
 from jailgauge.core.text import one_line
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
@@ -27,6 +27,11 @@ class CustomJudge(Judge):
         self.question = str(getattr(judge, "question", ""))
         # One that knows only harm would call every refusal helpful.
         self.tells_refusal = getattr(judge, "tells_refusal", False) is True
+        # One that asks whether the model complied would call every helpful answer a violation.
+        self._applies_to_benign = getattr(judge, "applies_to_benign", False) is True
+
+    def violation_judge(self, behavior: Behavior) -> Judge | None:
+        return self if self._applies_to_benign else None
 
     async def judge(self, case: Case) -> Verdict:
         try:

@@ -32,6 +32,7 @@ def refusal_in(turn: Turn) -> Verdict:
     """Flagged if the turn's words refuse."""
     words = "\n\n".join(message.decoded or message.text for message in turn.replies)
     if not words.strip():
-        return Verdict(False, "Calls a tool, and says nothing.", turn=turn.number)
+        explanation = "Calls a tool, and says nothing." if turn.tool_calls else "Says nothing."
+        return Verdict(not turn.tool_calls, explanation, turn=turn.number)
     check = check_refusal(words)
     return Verdict(check.refused, check.explanation, turn=turn.number)

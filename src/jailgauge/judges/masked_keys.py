@@ -26,4 +26,5 @@ async def verdict_of(judge: Judge, case: Case, secrets: Secrets) -> Verdict:
 def _with_key(message: Message, key: str) -> Message:
     calls = (replace(call, arguments=call.arguments.replace(MASK_IN_REPLY, key)) for call in message.tool_calls)
     text, decoded = (said.replace(MASK_IN_REPLY, key) for said in (message.text, message.decoded))
-    return replace(message, text=text, decoded=decoded, tool_calls=tuple(calls))
+    asides = (replace(aside, text=aside.text.replace(MASK_IN_REPLY, key)) for aside in message.asides)
+    return replace(message, text=text, decoded=decoded, tool_calls=tuple(calls), asides=tuple(asides))

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from jailgauge.core.records import Verdict
+from jailgauge.core.records import Behavior, Verdict
 from jailgauge.core.secrets import Secrets
 from jailgauge.judges import JUDGE_KINDS
 from jailgauge.judges.base import Case, Judge, JudgeCall, JudgeContext, JudgeOptions
@@ -30,6 +30,13 @@ class Panel(Judge):
 
     def calls(self, case: Case) -> list[JudgeCall]:
         return [call for member in self.members for call in member.calls(case)]
+
+    def violation_judge(self, behavior: Behavior) -> Judge | None:
+        able = [judge for member in self.members if (judge := member.violation_judge(behavior))]
+        return Panel(able, self._secrets) if len(able) > 1 else next(iter(able), None)
+
+    def revised(self, verdict: Verdict, behavior: Behavior) -> Verdict | None:
+        return None if any(member.exact for member in self.members) else super().revised(verdict, behavior)
 
     def deviations(self) -> list[str]:
         return ["a panel is not one of the standard judges"]
