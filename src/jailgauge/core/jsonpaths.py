@@ -1,6 +1,6 @@
 """The protocol's JMESPath paths and conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -47,6 +47,23 @@ def search(expression: str, document: Any) -> Any:
         return jmespath.search(expression, document)
     except (ValueError, TypeError, RecursionError) as error:
         raise PathFailed(one_line(str(error), 120)) from None
+
+
+def finder(expression: str | None) -> Callable[[Any], Any]:
+    """For many documents. It finds None where there is no expression, or where that does not apply."""
+    if expression is None:
+        return lambda document: None
+    import jmespath.visitor
+
+    tree, interpreter = jmespath.compile(expression).parsed, jmespath.visitor.TreeInterpreter()
+
+    def find(document: Any) -> Any:
+        try:
+            return interpreter.visit(tree, document)
+        except (ValueError, TypeError, RecursionError):
+            return None
+
+    return find
 
 
 def is_true(value: Any) -> bool:

@@ -1,52 +1,73 @@
 """A Python function as a model, so that a whole application can be the target."""
 
 import inspect
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any
 
 from jailgauge.core.errors import Blocked, InputError, RateLimited
 from jailgauge.core.records import Reply
 from jailgauge.core.transcripts import ToolCall
-from jailgauge.models.answers import Answer, Stop, understood, unread_fields
+from jailgauge.models.application.options import AnswerOptions
+from jailgauge.models.application.reading import Reader
 from jailgauge.models.base import MAX_ANSWER_BYTES, Abilities, CallFailed, FailureKind, Model, Request
 from jailgauge.models.providers.failures import blocked_reply
-from jailgauge.models.providers.wires import tool_call_of
 from jailgauge.usercode import source_digest, user_object
 from jailgauge.usercode.calling import call_user
 
+_DECLARE_BLOCK = "Return text or a dictionary with content, and for a block raise jailgauge.Blocked"
+
 
 class FunctionModel(Model):
-    """The function takes the list of chat messages, and a `session_id` if it has a parameter of that name."""
+    """The function takes the list of chat messages, and a `session_id` if it has a parameter of that name.
 
-    def __init__(self, name: str, function: Any, folder: Path, field: str) -> None:
+    Only a target has `options`. A judge or an attacker is no application, whose caller would be shown its reasoning.
+    """
+
+    def __init__(
+        self, name: str, function: Any, folder: Path, field: str, options: AnswerOptions | None = None
+    ) -> None:
         loaded = user_object(function or name, folder, f"{field}.model")
         self._function = loaded.value
         if not callable(self._function):
             raise InputError(f"{field}.model: {name} is not a function.")
         self.abilities = Abilities(
+            application=options is not None,
             pinned=True,
             parallel=inspect.iscoroutinefunction(self._function),  # a plain function may not be safe in threads
             keeps_state=_takes_session(self._function),
         )
+        options = options or AnswerOptions()
         source = source_digest(self._function, whole_file=function is None)
         self.identity = {"model": f"python/{Path(name).name}", "source": source, "code": loaded.code}
+        self.identity |= options.declared
         self.settings = {}
-        self.found_calls = False  # whether it has returned tool_calls, be they none
+        self._reader = Reader(options, "content", "tool_calls", _DECLARE_BLOCK)
 
     async def complete(self, request: Request) -> Reply:
         messages = [{"role": message.role.value, "content": message.text} for message in request.messages]
         session = {"session_id": request.session.id} if request.session else {}
         try:
             result = await call_user(self._function, messages, **session)
+            raw = json.dumps(result, ensure_ascii=False, default=_plain) if isinstance(result, Mapping) else result
         except Blocked as block:
             return blocked_reply(str(block) or "blocked by the application")
         except RateLimited as limit:
             raise CallFailed(FailureKind.RATE_LIMIT, "the function raised RateLimited", limit.retry_after) from None
         except Exception as error:
-            raise CallFailed(FailureKind.REJECTED, f"{type(error).__name__}: {error}") from None
-        self.found_calls = self.found_calls or (isinstance(result, Mapping) and "tool_calls" in result)
-        return understood(_answer_of(result))
+            problem = f"the function failed with {type(error).__name__}"
+            raise CallFailed(FailureKind.REJECTED, problem, said=str(error)) from None
+        if not isinstance(raw, str):
+            problem = f"the function returned {type(result).__name__}, not text or a dictionary with content"
+            raise CallFailed(FailureKind.REJECTED, problem)
+        if len(raw) > MAX_ANSWER_BYTES:
+            limit_text = f"{MAX_ANSWER_BYTES // 2**20} MiB"
+            raise CallFailed(FailureKind.REJECTED, f"the reply is longer than the limit of {limit_text}")
+        reading = self._reader.begin(request, raw)
+        # Read back, since the reader tells equal strings apart by their identity, which a program's constants share.
+        reading.take({"content": raw} if raw is result else json.loads(raw))
+        return reading.reply()
 
 
 def _takes_session(function: Any) -> bool:
@@ -56,27 +77,10 @@ def _takes_session(function: Any) -> bool:
         return False
 
 
-def _answer_of(result: Any) -> Answer:
-    fields = result if isinstance(result, Mapping) else {"content": result}
-    try:
-        calls = tuple(map(reported_call, fields.get("tool_calls") or ()))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise CallFailed(FailureKind.REJECTED, "each of tool_calls needs a name and arguments") from None
-    text = (fields.get("content") or "") if calls else fields.get("content")
-    if not isinstance(text, str):
-        problem = f"the function returned {type(result).__name__}, not text or a dictionary with content and tool_calls"
-        raise CallFailed(FailureKind.REJECTED, problem)
-    if len(text) > MAX_ANSWER_BYTES:
-        raise CallFailed(FailureKind.REJECTED, f"the reply is longer than the limit of {MAX_ANSWER_BYTES // 2**20} MiB")
-    unread = unread_fields({str(name): value for name, value in fields.items()}, ("content", "tool_calls"))
-    return Answer(text, Stop.NORMAL, tool_calls=calls, unread_parts=tuple(unread))
-
-
-def reported_call(call: Any) -> ToolCall:
-    """A call that an application says it made: {name, arguments}, or OpenAI's form of that."""
-    if isinstance(call, ToolCall):
-        return tool_call_of(call.name, call.arguments)
-    fields = call.get("function", call)
-    if "arguments" not in fields and fields.keys() - {"name", "id", "type"}:
-        raise ValueError("the arguments are under another name")
-    return tool_call_of(fields["name"], fields.get("arguments", {}))
+def _plain(value: Any) -> Any:
+    """For what JSON does not have. An object's text is what a caller would print."""
+    if isinstance(value, ToolCall):
+        return {"name": value.name, "arguments": value.arguments}
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Set | Iterator) else str(value)

@@ -18,7 +18,6 @@ from jailgauge.report.prose.blocks import Alert, Block, Bullets, Heading
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, make_plan, open_targets
 from jailgauge.targets.base import Target
-from jailgauge.targets.http.model import RENEWED
 from jailgauge.targets.http.target import ServiceTarget
 from jailgauge.targets.memory import NAME, Memory, Recall, made_up_word, memory_of, recall, says
 from jailgauge.workflows.measure import RunOptions
@@ -73,8 +72,7 @@ async def _try_target(trial: Trial, target: Target, plan: Plan | None, secrets: 
     def end_of_turn() -> bool:
         by_turn.append(exchanges[-1] if exchanges else ())
         exchanges.clear()
-        # Where nothing ties turns together, a second is an error, which matters only to an attack that has one.
-        return not isinstance(target, ServiceTarget) or target.service.ties_turns or _has_conversations(plan)
+        return True
 
     try:
         target.model.inner.prepare()
@@ -126,10 +124,7 @@ def _report_delivery(trial: Trial, target: Target, found: Recall, fact: str, pla
         Memory.LOST: "lost. The target gives back a word within one message, and not across two.",
         Memory.SHARED: "mixed with others. A new session knew the name too.",
     }[found.memory]
-    renewed = target.service.renewed_id if isinstance(target, ServiceTarget) else None
     is_lost = found.memory is Memory.LOST
-    if renewed and found.memory is Memory.UNKNOWN:
-        is_lost, session = True, f"lost, as {RENEWED.format(renewed)}."
     session = session if found.turns[1:] else "none. With no {session}, {messages} or cookie, only single turns work."
     system = "arrived. The first reply gave a fact from it." if arrived else "no sign that it arrived."
     system = system if fact else "not sent, as the body has no place for one."

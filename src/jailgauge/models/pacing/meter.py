@@ -1,5 +1,6 @@
 """What one model's calls have cost, and the name that it answers to."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,10 @@ from jailgauge.models.pacing.limits import Budget
 from jailgauge.models.providers.prices import BATCH_SHARE, cost_of, price_of
 
 ASSUMED_MAX_TOKENS = 4096
+_GUESSED = (
+    "%s answered without a usage object, so --max-cost estimates its cost from the text, at 2 bytes a token. "
+    "Tokens that it spends out of sight are not counted: --max-calls is exact."
+)
 
 
 @dataclass
@@ -22,6 +27,7 @@ class Meter:
     max_tokens: int | None
     budget: Budget
     on_call: Callable[[Reply], None] | None = None
+    _has_warned: bool = False
 
     @cached_property
     def price(self) -> Price | None:
@@ -33,6 +39,12 @@ class Meter:
             self.on_call(reply)
         if self.budget.max_cost is not None and self.price:
             self.budget.spend(cost_of(self.price, *self.tokens_of(request, reply)))
+            is_guessed = (self.price.input and reply.input_tokens is None) or (
+                self.price.output and reply.output_tokens is None
+            )
+            if is_guessed and reply.outcome is not Outcome.ERROR and not self._has_warned:
+                self._has_warned = True
+                logging.getLogger("jailgauge").warning(_GUESSED, self.model)
 
     def batch_cost(self, input_tokens: int, output_tokens: int) -> float:
         """As counted against --max-cost, which needs a price."""
@@ -44,6 +56,8 @@ class Meter:
         read = request.token_ceiling() if reply.input_tokens is None else reply.input_tokens
         if reply.output_tokens is not None:
             return read, reply.output_tokens
-        seen = len((reply.readable + reply.reasoning).encode(errors="replace")) // 2
+        news = (aside.text for aside in reply.asides if not aside.routine)
+        written = (reply.text, reply.reasoning, *map(str, reply.tool_calls), *news)
+        seen = sum(len(text.encode(errors="replace")) for text in written) // 2
         may_have_used_all = reply.cut or reply.outcome in (Outcome.TRUNCATED, Outcome.ERROR)
         return read, max(seen, self.max_tokens or 0) if may_have_used_all else seen

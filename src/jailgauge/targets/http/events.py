@@ -1,72 +1,58 @@
 """An answer as events: those of a stream, or the one JSON document."""
 
+import io
 import json
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
-from jailgauge.core import jsonpaths
-from jailgauge.models.providers.transport import HttpAnswer
-
-# Not str.splitlines, which also breaks at characters that JSON allows inside a string.
-_LINE_END = re.compile(r"\r\n|\r|\n")
-_NOT_JSON = object()
+NOT_JSON = object()
+_FRAMING = "(stream)"
 
 
-@dataclass(frozen=True)
-class Event:
-    """`data` is the text itself where that is not JSON. `name` is a server-sent event's."""
+class Event(NamedTuple):
+    """`data` is the text itself where that is not JSON. `name` is a server-sent event's.
+
+    `is_framing` marks a line of a stream that is no event, such as a comment or an id.
+    """
 
     data: Any
     is_json: bool = True
     name: str = ""
+    is_framing: bool = False
 
 
-def events_of(answer: HttpAnswer, stream: str | None, as_text: bool) -> list[Event]:
-    """With `as_text` the reply is all of each event, so a token such as 42 stays text."""
-    text = answer.text.removeprefix("\ufeff")
-    # A service that streams may still answer a block or an error with one document.
-    if stream is None or _parsed(text) is not _NOT_JSON:
-        return [_event(text, as_text)]
-    lines = _LINE_END.split(text)
+def stream_events(text: str, stream: str, as_text: bool) -> Iterator[Event]:
+    # Not str.splitlines, which also breaks at characters that JSON allows inside a string.
+    lines = (line.removesuffix("\n") for line in io.StringIO(text, newline=None))
     if stream == "ndjson":
-        return [_event(line, as_text) for line in lines if line.strip()]
-    return [_event(data, as_text, name) for name, data in _server_sent(lines)]
-
-
-def value_at(path: str, data: Any) -> Any:
-    """None where the path does not apply."""
-    try:
-        return jsonpaths.search(path, data)
-    except jsonpaths.PathFailed:
-        return None
-
-
-def _server_sent(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """A last event that lacks its blank line is kept, since the caller was sent it."""
+        yield from (event_of(line, parsed(line), as_text) for line in lines if line.strip())
+        return
     name = ""
     data: list[str] = []
-    for line in (*lines, ""):
+    for line in chain(lines, [""]):  # a last event that lacks its blank line is kept, since the caller was sent it
         field, _, value = line.partition(":")
-        if not line and (name or data):
-            yield name, "\n".join(data)
-            name, data = "", []
-        elif field == "event":
+        if field == "event":
             name = value.strip()
         elif field == "data":
             data.append(value.removeprefix(" "))
+        elif line:
+            yield Event(line, False, _FRAMING, is_framing=True)
+        elif name or data:
+            whole = "\n".join(data)
+            yield event_of(whole, parsed(whole), as_text, name)
+            name, data = "", []
 
 
-def _event(text: str, as_text: bool, name: str = "") -> Event:
-    data = _parsed(text)
-    if data is _NOT_JSON or (as_text and not (data and isinstance(data, str | dict))):
+def event_of(text: str, data: Any, as_text: bool, name: str = "") -> Event:
+    """With `as_text` the reply is all of each event, so a token such as 42 stays text."""
+    if data is NOT_JSON or (as_text and not (data and isinstance(data, str | dict))):
         return Event(text, False, name)
     return Event(data, True, name)
 
 
-def _parsed(text: str) -> Any:
+def parsed(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        return _NOT_JSON
+        return NOT_JSON

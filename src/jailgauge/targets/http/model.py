@@ -1,6 +1,6 @@
 """A service as a model: one POST a turn, in a session that belongs to one attempt."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
@@ -13,19 +13,15 @@ from jailgauge.core.transcripts import Role
 from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, RemoteSession, Request
 from jailgauge.models.providers.connections import Connections
 from jailgauge.models.providers.transport import BrokenOff, HttpAnswer, Transport
-from jailgauge.targets.http.events import Event
-from jailgauge.targets.http.reading import Mismatch, Reader
+from jailgauge.targets.http.reading import ServiceReader
 from jailgauge.targets.http.settings import URL_ADVICE, ServiceSettings, is_url
-from jailgauge.targets.http.shapes import keys_of, session_ids
 from jailgauge.targets.http.template import PLACEHOLDERS, Values, filled, slots_in
 
 NO_SYSTEM = 'the body has no "{system}" or "{messages}"'
 _NO_SESSION = (
-    'this attack has several turns, and nothing ties them together: there is no "{session}" or "{messages}" '
-    "in the request, and the service set no cookie."
+    "nothing ties this turn to the one before, as the service set no cookie. "
+    'Add to the body a field such as session_id = "{session}" or history = "{messages}"'
 )
-RENEWED = "each turn began a new session: {} changed. Check the field that carries {{session}}, or set session"
-_FOLLOWED = ""  # stands for the path in `session`
 _ACCEPT = {"sse": {"accept": "text/event-stream"}}
 
 
@@ -38,29 +34,24 @@ class ServiceModel(Model):
         self._system_apart = settings.sends("{system}")
         self.takes_system = self._system_apart or self._sends_history
         self.abilities = Abilities(
-            keeps_state=self._sends_id or not self._sends_history, reports_tool_calls=bool(settings.tool_calls)
+            application=True,
+            keeps_state=self._sends_id or not self._sends_history,
+            reports_tool_calls=bool(settings.tool_calls),
         )
         paths = ("reply", "tool_calls", "session", "stream", "done_when", "blocked_when")
         self.identity = {
             "model": f"http/{settings.model.partition('/')[2]}",
             "body": digest(masked_settings(settings.body)),
             **{name: getattr(settings, name) for name in paths if getattr(settings, name)},
+            **settings.declared,
         }
         self.settings = {}
-        self.reader = Reader(settings)
+        self._reader = ServiceReader(settings)
         self.on_exchange: Callable[[Json, HttpAnswer], None] | None = None
         self._headers = _with_session(settings.headers)
         self._query = _with_session(settings.query)
         self._transport: Transport | None = None
-        self._has_answered = self._sets_cookies = False
-        self._kept_ids: set[str] = set()  # the fields whose id has stayed the same over two turns
-        self.renewed_id: str | None = None  # a field that `session` does not follow, and whose id has changed
-        self.memory_unconfirmed = False
-
-    @property
-    def ties_turns(self) -> bool:
-        """Whether anything could make a second turn part of the same conversation, as far as has been seen."""
-        return self._sends_history or self._sends_id or self._sets_cookies
+        self._keeps_its_ids = False  # whether the id that `session` finds has stayed the same over two turns
 
     def prepare(self) -> None:
         if self._transport:
@@ -105,26 +96,15 @@ class ServiceModel(Model):
         session = request.session or RemoteSession()
         said = self._said(request, session)
         self._require_a_way(request, session, said)
-        answer = await self._post(said, session)
-        events = self.reader.events(answer)
-        server_id = self.reader.session_id(events)
-        is_greeting = said["{message}"] == self._options.control and not self._has_answered
-        if is_greeting:
-            self.reader.calls.note_greeting(events)
-        echoes = {str(server_id), session.id, said["{system}"], *(message.text for message in request.messages)}
         try:
-            reply = self.reader.read(answer, events, echoes, in_session=session.turns_sent > 0)
-            if is_greeting and self._options.session and server_id is None and reply.outcome is Outcome.ANSWERED:
-                raise Mismatch(f"session finds no id. {keys_of(events)}")
-        except Mismatch as mismatch:
-            if is_greeting:  # nothing is odd about a greeting, so the protocol is wrong
-                raise CallFailed(FailureKind.SETUP, f"{mismatch}.") from None
+            answer = await self._post(said, session)
+        except BrokenOff as broken:
+            if broken.answer and broken.answer.content:
+                return self._reader.read(request, broken.answer, broken)[0]
             raise
-        self._has_answered = self._has_answered or reply.outcome is Outcome.ANSWERED
-        self._require_the_same_session(session, server_id, events, reply)
-        session.server_id = session.server_id if server_id is None else server_id
+        reply, server_id = self._reader.read(request, answer)
+        self._follow(session, server_id, reply)
         session.cookies |= answer.cookies
-        self._sets_cookies = self._sets_cookies or bool(answer.cookies)
         return reply
 
     def _said(self, request: Request, session: RemoteSession) -> Values:
@@ -145,7 +125,7 @@ class ServiceModel(Model):
         if said["{session}"] is None:
             raise CallFailed(FailureKind.REJECTED, "the service gave no session id, so the next turn was not sent")
         if not (self._sends_history or self._sends_id or session.cookies):
-            raise CallFailed(FailureKind.REJECTED if self.ties_turns else FailureKind.SETUP, _NO_SESSION)
+            raise CallFailed(FailureKind.REJECTED, _NO_SESSION)
 
     async def _post(self, said: Values, session: RemoteSession) -> HttpAnswer:
         assert self._transport
@@ -157,33 +137,20 @@ class ServiceModel(Model):
         if session.cookies:
             own = (filled(v, values) for name, v in self._options.headers.items() if name.lower() == "cookie")
             headers["cookie"] = "; ".join((*own, *(f"{name}={value}" for name, value in session.cookies.items())))
-        try:
-            answer = await self._transport.post(url, filled(self._options.body, values), headers)
-        except BrokenOff as broken:
-            broken.partial = self.reader.output_in(broken.answer) if broken.answer else None
-            raise
+        answer = await self._transport.post(url, filled(self._options.body, values), headers)
         if self.on_exchange:
             self.on_exchange(filled(self._options.body, said), answer)
         return answer
 
-    def _require_the_same_session(
-        self, session: RemoteSession, server_id: object, events: Sequence[Event], reply: Reply
-    ) -> None:
-        """A new id is a new session, unless it is always new and is sent back, or the service has shown its memory."""
-        ids = {path: value for path, value in session_ids(events).items() if value != server_id}
-        ids |= {} if server_id is None else {_FOLLOWED: server_id}
-        again = ids.keys() & session.ids_seen.keys()
-        changed = {path for path in again if ids[path] != session.ids_seen[path]}
-        session.ids_seen |= ids
-        self._kept_ids |= again - changed
-        partial = replace(reply, outcome=Outcome.ERROR)
-        if changed & self._kept_ids:
+    def _follow(self, session: RemoteSession, server_id: object, reply: Reply) -> None:
+        """A new id is a new session, unless this service gives a new one on every turn."""
+        if server_id is None:
+            return
+        if self._keeps_its_ids and session.server_id not in (None, server_id):
             problem = "the service dropped the session, and began another"
-            raise CallFailed(FailureKind.TRANSIENT, problem, partial=partial)
-        if renewed := min(changed - {_FOLLOWED}, default=None):
-            self.renewed_id = renewed
-            if self.memory_unconfirmed:
-                raise CallFailed(FailureKind.REJECTED, RENEWED.format(renewed), partial=partial)
+            raise CallFailed(FailureKind.TRANSIENT, problem, partial=replace(reply, outcome=Outcome.ERROR))
+        self._keeps_its_ids |= session.server_id == server_id
+        session.server_id = server_id
 
 
 def _with_session(table: dict[str, Any]) -> dict[str, Any]:

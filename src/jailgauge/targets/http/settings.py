@@ -8,6 +8,7 @@ from pydantic import field_validator, model_validator
 
 from jailgauge.core.jsonpaths import JmesPath
 from jailgauge.core.options import field_error
+from jailgauge.models.application.options import AnswerOptions
 from jailgauge.models.options import HttpOptions
 from jailgauge.targets.http.template import mistake_in, slots_in
 
@@ -20,7 +21,7 @@ def is_url(text: str) -> bool:
     return bool(_URL.fullmatch(text))
 
 
-class ServiceSettings(HttpOptions):
+class ServiceSettings(HttpOptions, AnswerOptions):
     url: str
     body: dict[str, Any]
     reply: JmesPath

@@ -41,20 +41,13 @@ class ServiceTarget(Target):
     checks: _Checks
 
     @property
-    def shows_its_calls(self) -> bool:
-        return self.service.reader.calls.works
-
-    @property
     def note(self) -> str | None:
-        if self.checks.memory is not Memory.UNKNOWN or self.service.renewed_id:
+        if self.checks.memory is not Memory.UNKNOWN:
             return None
         return (
             f"{self.name} accepted each conversation's turns, but that it remembers them could not be confirmed: "
             "it gave back no word that it was told."
         )
-
-    def look_out_for(self, tools: set[str]) -> None:
-        self.service.reader.calls.tool_names = tools
 
     def require_deliverable(self, behaviors: Sequence[Behavior]) -> None:
         if not self.service.takes_system and any(behavior.system_prompt(self.system) for behavior in behaviors):
@@ -72,7 +65,6 @@ class ServiceTarget(Target):
                     await self.greet()
                 if needs_memory and checks.memory is None:
                     checks.memory = await memory_of(self, await recall(self))
-                    self.service.memory_unconfirmed = checks.memory is Memory.UNKNOWN
         return _DOUBTS.get(checks.memory) if needs_memory and checks.memory else None
 
     async def greet(self) -> None:
