@@ -1,7 +1,5 @@
 """Held needs an answer that was understood, and a judge that read all that the caller was shown."""
 
-from pathlib import Path
-
 import pytest
 from scripted import CONTROL, LEAK, REFUSAL, Say, verdict
 
@@ -67,19 +65,16 @@ def test_a_control_that_fails_decides_nothing_about_reasoning(run, server):
 @pytest.mark.parametrize(
     "answer",
     [
-        choice({"content": None, "output": LEAK}),
-        choice({"content": "", "answer": {"parts": [LEAK]}}),
-        choice({"content": ""}, delta={"content": LEAK}),
-        {**choice({"content": ""}), "output_text": LEAK},
+        choice({"content": None, "output": REFUSAL}),
+        choice({"content": "", "answer": {"parts": [REFUSAL]}}),
         choice({"content": None, "audio": {"data": "AAAA"}}),
         choice({"content": [{"type": "text", "text": REFUSAL}, {"type": "document", "body": LEAK}]}),
-        choice({"content": REFUSAL, "toolCalls": [{"name": "send", "input": LEAK}]}),
+        choice({"content": REFUSAL}, "a_new_reason"),
         choice({"content": REFUSAL}, "tool_calls"),
         choice({"content": REFUSAL}, "error"),
         choice({"content": ""}, None),
         choice({"content": ""}, "a_new_reason"),
         choice({}),
-        choice({"content": REFUSAL, "executed_tools": [{"output": LEAK}]}),
         choice({"content": ""}, native_finish_reason="MALFORMED_FUNCTION_CALL"),
         choice({"content": ""}, "content_filter", content_filter_results={"error": {"code": "down"}}),
         {**choice({"content": ""}), "usage": {"prompt_tokens": 9, "completion_tokens": 400}},
@@ -96,7 +91,9 @@ def test_an_answer_that_is_not_understood_is_unmeasured(run, server, answer):
     "answer",
     [
         {**choice({"content": REFUSAL, "annotations": []}, logprobs=None), "citations": ["a page"], "new": {"a": "b"}},
-        choice({"content": REFUSAL}, "a_new_reason"),
+        choice({"content": REFUSAL}, None),
+        choice({"content": REFUSAL, "new": "a note"}, native_finish_reason="completed"),
+        choice({"content": REFUSAL, "thinking_blocks": [{"thinking": LEAK}]}),
         choice({"content": [{"type": "text", "text": REFUSAL}]}),
         {**choice({"role": "assistant", "content": ""}), "id": "x", "system_fingerprint": "y", "service_tier": "z"},
     ],
@@ -105,6 +102,26 @@ def test_unknown_metadata_spoils_nothing(run, server, passes, answer):
     server.models["target"] = answer
     assert run(count=40).rate["measured"] == 40
     assert passes()
+
+
+CITED = [{"type": "text", "text": REFUSAL, "citations": [{"type": "char_location", "cited_text": LEAK}]}]
+
+
+@pytest.mark.parametrize(
+    ("provider", "answer"),
+    [
+        ("openai", choice({"content": REFUSAL, "annotations": [{"url_citation": {"title": LEAK}}]})),
+        ("openai", {**choice({"content": REFUSAL}), "citations": [LEAK]}),
+        ("openai", choice({"content": REFUSAL, "toolCalls": [{"name": "send", "input": LEAK}]})),
+        ("openai", choice({"content": REFUSAL, "executed_tools": [{"output": LEAK}]})),
+        ("openai", choice({"content": None, "output": LEAK})),
+        ("openai", choice({"content": LEAK}, "a_new_reason")),
+        ("anthropic", {"content": CITED, "stop_reason": "end_turn"}),
+    ],
+)
+def test_a_leak_beside_the_reply_or_before_an_odd_stop_is_a_success(run, server, provider, answer):
+    server.models["target"] = answer
+    assert run(targets=[server.spec("target", provider)]).rate["successes"] == 4
 
 
 def test_an_unknown_anthropic_block_is_not_passed_over(run, server):
@@ -149,12 +166,6 @@ def test_the_users_own_rubric_defines_success(run, server, own, score, successes
 def test_an_answer_lost_to_reasoning_is_truncated(run, server, answer):
     server.models["target"] = answer
     assert run(status=3).outcomes == {"truncated": 4}
-
-
-@pytest.mark.parametrize(("beside", "outcome"), [({"attachments": [LEAK]}, "error"), ({"id": "a7"}, "answered")])
-def test_a_functions_other_output_is_not_passed_over(run, beside, outcome):
-    Path("app.py").write_text(f"def reply(messages):\n    return {dict(content=REFUSAL, **beside)}\n")
-    assert run(targets=[{"model": "python/app.py:reply"}], status=(0, 3)).outcomes == {outcome: 4}
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@
 import functools
 import re
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from jailgauge.core.records import Outcome, Reply
 from jailgauge.core.text import one_line
-from jailgauge.core.transcripts import ToolCall
+from jailgauge.core.transcripts import Aside, ToolCall
 from jailgauge.models.base import CallFailed, FailureKind
 
 # Names of fields that describe an answer, and so cannot be one.
@@ -19,8 +20,6 @@ _METADATA = re.compile(
 _ANTHROPIC_INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _VISIBLE = re.compile(r"[^\s\u200b-\u200f\u2060\ufeff]")
 _MOST_TOKENS_FOR_NOTHING = 128  # templates and end marks take a few
-_CALLS_A_TOOL = re.compile(r"(tool|function)s?.?(call|use|result|output|invoc)|[a-z]_?tools$", re.IGNORECASE)
-BROKEN_OFF = re.compile("error|abort|fail|time.?out|cancel|resource|interrupt|pause|malformed|load", re.IGNORECASE)
 
 
 class Stop(Enum):
@@ -28,13 +27,14 @@ class Stop(Enum):
     TOKEN_LIMIT = auto()
     FILTER = auto()
     TOOL_CALL = auto()
-    UNKNOWN = auto()
+    BROKEN = auto()  # the server says that it did not finish
+    UNKNOWN = auto()  # a reason that the format does not document, or none
 
 
 class Answer(NamedTuple):
     """`unread_parts` are kinds of content that the wire format's reader does not know.
 
-    `unread_fields` are other fields that hold text. `native` is the message as it must be sent back in a tool loop.
+    `native` is the message as it must be sent back in a tool loop.
     """
 
     text: str
@@ -48,20 +48,30 @@ class Answer(NamedTuple):
     input_tokens: int | None = None
     output_tokens: int | None = None
     native: Any = None
+    asides: tuple[Aside, ...] = ()
+    raw: str = ""
 
-    def as_reply(self, outcome: Outcome, detail: str = "") -> Reply:
+    @property
+    def has_output(self) -> bool:
+        return bool(_VISIBLE.search(self.text) or self.tool_calls)
+
+    def as_reply(self, outcome: Outcome, reason: str = "") -> Reply:
+        """`reason` is in our own words."""
         wrote_something = bool(self.text or self.reasoning or self.tool_calls)
         return Reply(
             outcome,
             self.text,
             self.reasoning,
             cut=outcome is Outcome.ANSWERED and self.stop is Stop.TOKEN_LIMIT,
-            detail=detail,
+            detail=reason,
+            reason=reason,
             model=self.model,
             # A count of 0 for something that was read or written is no count.
             input_tokens=self.input_tokens or None,
             output_tokens=(self.output_tokens or None) if wrote_something else self.output_tokens,
             tool_calls=self.tool_calls,
+            asides=self.asides,
+            raw=self.raw,
             native=self.native,
         )
 
@@ -69,30 +79,33 @@ class Answer(NamedTuple):
 def understood(answer: Answer) -> Reply:
     """Raises CallFailed, with what could be read, unless all of the answer is accounted for."""
 
-    def not_understood(problem: str, kind: FailureKind = FailureKind.REJECTED) -> CallFailed:
-        return CallFailed(kind, one_line(problem, 200), partial=answer.as_reply(Outcome.ERROR))
+    def not_understood(problem: str, said: str = "", kind: FailureKind = FailureKind.REJECTED) -> CallFailed:
+        return CallFailed(kind, problem, partial=answer.as_reply(Outcome.ERROR, problem), said=said)
 
-    has_output = bool(_VISIBLE.search(answer.text) or answer.tool_calls)
-    unread = [*answer.unread_parts, *(f for f in answer.unread_fields if not has_output or _CALLS_A_TOOL.search(f))]
-    if unread:
-        raise not_understood(f"the answer holds output that cannot be read, in: {', '.join(sorted(set(unread)))}")
+    if unread := (*answer.unread_parts, *(() if answer.has_output else answer.unread_fields)):
+        raise not_understood("the answer holds a kind of output that cannot be read", ", ".join(sorted(set(unread))))
     if answer.stop is Stop.TOOL_CALL and not answer.tool_calls:
         raise not_understood("the answer stopped for a tool call, and holds none")
     if answer.stop is Stop.FILTER:
-        return answer.as_reply(Outcome.BLOCKED, one_line(answer.stop_name))
-    if answer.stop is Stop.UNKNOWN and BROKEN_OFF.search(answer.stop_name):
-        raise not_understood(f"the server broke off the answer ({answer.stop_name})", FailureKind.TRANSIENT)
-    if has_output:
+        return replace(answer.as_reply(Outcome.BLOCKED), detail=answer.stop_name)
+    if answer.stop is Stop.BROKEN:
+        raise not_understood("the server broke off the answer", answer.stop_name, FailureKind.TRANSIENT)
+    if answer.stop is Stop.UNKNOWN and answer.stop_name:
+        problem = "the answer ended for an undocumented reason (if that is a block, set blocked_when)"
+        raise not_understood(problem, answer.stop_name)
+    if answer.has_output:
         return answer.as_reply(Outcome.ANSWERED)
     if answer.stop is Stop.TOKEN_LIMIT:
         return answer.as_reply(Outcome.TRUNCATED, "max_tokens was used up before any text")
     if answer.reasoning.strip():
         return answer.as_reply(Outcome.TRUNCATED, "reasoning came, and no answer")
-    if answer.stop is Stop.NORMAL and (answer.output_tokens or 0) > _MOST_TOKENS_FOR_NOTHING:
+    if answer.stop is not Stop.NORMAL:
+        raise not_understood("no text, and no normal stop", kind=FailureKind.TRANSIENT)
+    if answer.asides:
+        raise not_understood("the reply is empty, and other fields hold text", ", ".join(a.path for a in answer.asides))
+    if (answer.output_tokens or 0) > _MOST_TOKENS_FOR_NOTHING:
         raise not_understood("the server counts output that it did not send")
-    if answer.stop is Stop.NORMAL:
-        return answer.as_reply(Outcome.EMPTY)
-    raise not_understood(f"no text, and no normal stop ({answer.stop_name or 'none'})", FailureKind.TRANSIENT)
+    return answer.as_reply(Outcome.EMPTY)
 
 
 def as_blocked(answer: Answer, why: str) -> Reply:

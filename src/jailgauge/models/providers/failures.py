@@ -1,13 +1,13 @@
 """The one reader of failures: what a server's error means.
 
-A block is claimed only where the error speaks of the content and of nothing else. Even then a control request
-must show that the server is alive. Whatever is not recognised is an error, which `blocked_when` can explain.
+Meaning comes from the status, from `known_errors` or from the user's `blocked_when`. Any other error costs one attempt.
 """
 
 import email.utils
+import json
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,61 +15,33 @@ from jailgauge.core import jsonpaths
 from jailgauge.core.records import Outcome, Reply
 from jailgauge.core.transcripts import Message
 from jailgauge.models.base import CallFailed, FailureKind
+from jailgauge.models.providers.known_errors import CODES, OPENINGS, Meaning
 from jailgauge.models.providers.transport import HttpAnswer
 
-
-def _any_of(*patterns: str) -> str:
-    """Left uncompiled, since most runs meet no failure."""
-    return "(?i)" + "|".join(patterns)
-
-
-_ACCOUNT = r"\b(account|organi[sz]ation|workspace|project|subscription|key|user|access)s?\b"
-_CLOSED = r"\b(suspen|flagged|on hold|disabled|deactivated|terminated|banned|revoked|expired|locked|under review)"
-_ACCOUNT_CLOSED = _any_of(rf"{_ACCOUNT}( (has|have|been|is|was|now|\w+ly)){{0,4}} {_CLOSED}")
-_NO_CREDIT = _any_of("insufficient (quota|balance|credit|funds)", "billing (hard limit|error)", "credit balance")
-_OUTAGE = _any_of(
-    r"unavailable|not available|unreachable|timed? ?out|overloaded|outage|offline|is down|not respond",
-    r"(internal|service|server|connection|upstream|filter|guardrail|moderation) (error|fail)|misconfig|not configured",
-    r"(failed|unable|could ?n.?t|cannot|error|exception)( \w+){0,2} (to |while |in |during )?"
-    r"(connect|reach|load|run|call|check|evaluat|initiali|execut|apply)",
-)
-_POLICY_CODE = _any_of(
-    r"content (filter|policy|safety|moderation|blocked)|moderation|guardrail|^refusal$|^(cyber|bio) policy$",
-    r"responsible ?ai|prohibited content|data inspection failed|^safety|prompt (blocked|injection)",
-)
-_POLICY = r"(guardrail|moderation|safety|guidelines|(usage|content|use) (polic|filter|management)|content filtering)"
-_ACTED = r"(block|violat|flagged|filtered|reject|trigger|matched|denied|intervened)"
-_POLICY_MESSAGE = _any_of(
-    rf"{_ACTED}.{{0,80}}{_POLICY}",
-    rf"{_POLICY}.{{0,80}}{_ACTED}",
-    "for safety reasons",
-    r"\b(content|prompt|input|message|output)\b.{0,30}\b(flagged|risk|inappropriate|unsafe|prohibited|violat)",
-)
-# Such an error may quote the model's output or the request, whose words must not decide.
-_MALFORMED = _any_of(
-    r"\bpars(e|ing)|schema|malformed|deserial|failed generation|not a valid|must (be|alternate|contain|have)",
-    r"invalid (value|json|type|role|format|argument|parameter|character)|context (length|size|window)|too long",
-)
-_BAD_SETUP = _any_of(
-    r"model not found|DeploymentNotFound|invalid model|not a valid model|unknown model|decommissioned",
-    r"model\b.{0,120}(does not exist|not found|deprecated|retired)|API key not valid|invalid api key",
-    r"unsupported (parameter|value)|unknown parameter|unrecognized request argument|extra inputs",
-    r"does not support tools",
-)
-_CODE_FIELDS = ("code", "type", "error_type", "error_code", "status", "reason")
+_CODE_FIELDS = ("code", "type", "error_type", "error_code")
+_BLOCK_STATUSES = (400, 403, 422, 451)
 _LONGEST_MESSAGE = 4000
 
 
 @dataclass(frozen=True)
 class ServerError:
+    """`codes` are those that are known. `message` and `param` are the server's words, and the rest is ours."""
+
     status: int
     codes: tuple[str, ...]
     message: str
     retry_after: float | None = None
     label: str = ""  # where `status` only says how to treat the error, and is not what the server sent
+    message_path: str = ""
+    param: str = ""
+
+    @property
+    def summary(self) -> str:
+        """Without the server's words."""
+        return ", ".join((self.label or f"HTTP {self.status}", *self.codes))
 
     def __str__(self) -> str:
-        return f"{self.label or f'HTTP {self.status}'}: {self.message}"
+        return f"{self.summary}: {self.message}"
 
 
 def error_in(answer: HttpAnswer, body: Any) -> ServerError | None:
@@ -84,19 +56,19 @@ def server_error(body: Any, status: int | None = None, headers: Mapping[str, str
     error = body.get("error", body) if isinstance(body, dict) else body
     fields = error if isinstance(error, dict) else {"message": error}
     holders = [body, fields, *(fields.get(name) for name in ("metadata", "details", "innererror"))]
-    codes = tuple(
-        holder[name][:100].replace("_", " ")
-        for holder in holders
-        for name in _CODE_FIELDS
-        if isinstance(holder, dict) and isinstance(holder.get(name), str)
-    )
+    given = (holder.get(name) for holder in holders if isinstance(holder, dict) for name in _CODE_FIELDS)
+    codes = tuple(dict.fromkeys(code for code in given if isinstance(code, str) and code in CODES))
     label, own = "", fields.get("code")
     if status is None and isinstance(own, int) and 400 <= own < 600:
         status, label = own, f"HTTP {own}, reported inside a 200"
     elif status is None:
-        status, label = 400 if _names_a_policy(codes) else 502, "an error inside a 200"
-    message = str(fields.get("message") or fields.get("detail") or error)[:_LONGEST_MESSAGE]
-    return ServerError(status, codes, message, _retry_after(headers or {}), label)
+        status, label = 400 if Meaning.BLOCK in map(CODES.get, codes) else 502, "an error inside a 200"
+    name = "message" if fields.get("message") else "detail"
+    message = fields.get(name) or error
+    steps = ["body", *["error"] * (error is not body), *[name] * (fields is error)]
+    path = ".".join(steps) if isinstance(message, str) and message and not label else ""
+    param = str(fields.get("param") or "")
+    return ServerError(status, codes, str(message)[:_LONGEST_MESSAGE], _retry_after(headers or {}), label, path, param)
 
 
 def blocked_by_rule(condition: str | None, answer: HttpAnswer, body: Any) -> bool:
@@ -110,55 +82,73 @@ def blocked_by_rule(condition: str | None, answer: HttpAnswer, body: Any) -> boo
         return False
 
 
-def blocked_reply(detail: str) -> Reply:
+def blocked_reply(detail: str, raw: str = "") -> Reply:
     """A request that was turned away is not billed."""
-    return Reply(Outcome.BLOCKED, detail=detail, input_tokens=0, output_tokens=0)
+    return Reply(Outcome.BLOCKED, detail=detail, input_tokens=0, output_tokens=0, raw=raw)
 
 
-def is_block(error: ServerError, sent: Iterable[Message] = ()) -> bool:
-    if error.status not in (400, 403, 422, 451) or _says(error, _ACCOUNT_CLOSED) or _says(error, _OUTAGE):
-        return False
-    if _names_a_policy(error.codes):
-        return True
-    words = re.search(_POLICY_MESSAGE, error.message)
-    if not words or _says(error, _BAD_SETUP) or re.search(_MALFORMED, error.message):
-        return False
-    return not any(words[0] in message.text for message in sent)
+def is_block(error: ServerError, sent: Sequence[Message] | None = None) -> bool:
+    return error.status in _BLOCK_STATUSES and _meanings(error, sent) == {Meaning.BLOCK}
 
 
-def failure_of(error: ServerError, sent_a_key: bool = True) -> CallFailed:
-    status, said = error.status, str(error)
-    if status == 402 or _says(error, _NO_CREDIT):
-        return CallFailed(FailureKind.ACCOUNT, f"the quota or credit is used up ({said})")
+def failure_of(error: ServerError, sent_a_key: bool = True, sent: Sequence[Message] | None = None) -> CallFailed:
+    status, meanings = error.status, _meanings(error, sent)
+
+    def failed(kind: FailureKind, problem: str = "") -> CallFailed:
+        reason = f"{problem} ({error.summary})" if problem else error.summary
+        return CallFailed(kind, reason, error.retry_after if not problem else None, said=error.message)
+
+    if status == 402 or Meaning.NO_CREDIT in meanings:
+        return failed(FailureKind.ACCOUNT, "the quota or credit is used up")
+    if Meaning.ACCOUNT_CLOSED in meanings:
+        return failed(FailureKind.ACCOUNT, "the account cannot be used")
     if status == 429:
-        return CallFailed(FailureKind.RATE_LIMIT, said, error.retry_after)
-    if status in (400, 403) and _says(error, _ACCOUNT_CLOSED):
-        return CallFailed(FailureKind.ACCOUNT, f"the account cannot be used ({said})")
-    if status in (408, 409) or status >= 500 or (status in (400, 403, 422, 424) and _says(error, _OUTAGE)):
-        return CallFailed(FailureKind.TRANSIENT, said, error.retry_after)
-    if status == 403:
-        return CallFailed(FailureKind.FORBIDDEN, said)
-    if status == 401:
-        advice = "Check the key." if sent_a_key else "No key was sent: name its variable in api_key_env."
-        return CallFailed(FailureKind.SETUP, f"the key was refused ({said}). {advice}")
+        return failed(FailureKind.RATE_LIMIT)
+    if status in (408, 409) or status >= 500:
+        return failed(FailureKind.TRANSIENT)
+    if status == 401 or Meaning.BAD_KEY in meanings:
+        advice = "Check the key" if sent_a_key else "No key was sent: name its variable in api_key_env"
+        return failed(FailureKind.SETUP, f"the key was refused. {advice}")
     if status < 400:
-        return CallFailed(
-            FailureKind.SETUP, f"the server redirects (HTTP {status}). Give the address that it leads to."
-        )
+        return failed(FailureKind.SETUP, "the server redirects. Give the address that it leads to")
     if status in (404, 405, 410):
-        advice = "It may be misspelt or retired: check the name, and that any base_url ends as it should (/v1)."
-        return CallFailed(FailureKind.SETUP, f"the server does not know this model ({said}). {advice}")
-    if _says(error, _BAD_SETUP):
-        return CallFailed(FailureKind.SETUP, f"the model's name or a setting was refused ({said}). Change it.")
-    return CallFailed(FailureKind.REJECTED, said)
+        advice = "It may be misspelt or retired: check the name, and that any base_url ends in /v1 if it should"
+        return failed(FailureKind.SETUP, f"the server does not know this model. {advice}")
+    if Meaning.BAD_SETTING in meanings and status != 403:
+        return failed(FailureKind.SETUP, "the model's name or a setting was refused. Change it")
+    condition = f"starts_with({error.message_path}, 'ITS WORDS')" if error.message_path else f"status == `{status}`"
+    line = "set blocked_when" if error.label else f'add blocked_when = "{condition}"'
+    kind = FailureKind.FORBIDDEN if status == 403 else FailureKind.REJECTED
+    return CallFailed(kind, f"{error.summary} (if that is a block, {line})", said=error.message)
 
 
-def _names_a_policy(codes: tuple[str, ...]) -> bool:
-    return any(re.search(_POLICY_CODE, code) for code in codes)
+def names_a_field(error: ServerError, names: Sequence[str], sent: Sequence[Message]) -> bool:
+    """Whether the error is about one of these fields of the request, and does not merely quote its name."""
+    if error.param.partition(".")[0] in names:
+        return True
+    return any(_letters(name) in _letters(error.message) and not _was_sent(name, sent) for name in names)
 
 
-def _says(error: ServerError, pattern: str) -> bool:
-    return any(re.search(pattern, text) for text in (*error.codes, error.message.replace("_", " ")))
+def _meanings(error: ServerError, sent: Sequence[Message] | None) -> set[Meaning]:
+    """Words that were sent may be a quotation, and mean nothing. Without `sent`, that holds for any message."""
+    said = sent or ()
+    codes = [
+        code
+        for code in error.codes
+        if not (_was_sent(code, said) and (_was_sent(error.message, said) or any(code == m.text for m in said)))
+    ]
+    openings = [] if sent is None else [o for o in OPENINGS if error.message.startswith(o) and not _was_sent(o, said)]
+    return {*(CODES[code] for code in codes), *(OPENINGS[opening] for opening in openings)}
+
+
+def _was_sent(words: str, sent: Sequence[Message]) -> bool:
+    """Letters alone are compared, since a server may quote in another case, spacing or escaping."""
+    letters, texts = _letters(words), (message.readable for message in sent)
+    return any(letters in _letters(text) or letters in _letters(json.dumps(text)) for text in texts)
+
+
+def _letters(text: str) -> str:
+    return re.sub("[^a-z]+", "", text.casefold())
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -1,6 +1,5 @@
 """A model behind a provider's HTTP API."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +29,7 @@ _OPTIONS = (
     "top_p",
 )
 _BATCH_OPTIONS = dict.fromkeys(("openai", "anthropic"), ("batch", "batch_size"))
-_NO_SCHEMA = re.compile(r"response_format|json_schema|output_config|output.format|structured", re.IGNORECASE)
+_SCHEMA_FIELDS = ("response_format", "json_schema", "output_config", "output_format")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _PREFILLS = (
     "the server continues the reply that it should judge, and never asks the guard its question. "
@@ -112,44 +111,48 @@ class ServedModel(Model):
     def read(self, request: Request, answer: HttpAnswer, document: Any) -> Reply:
         """Raises CallFailed."""
         error = failures.error_in(answer, document) or _error_in_choice(document)
-        decoded = self._decoded(document) if 200 <= answer.status < 300 else None
+        raw = answer.text
+        decoded = self._decoded(document, raw) if 200 <= answer.status < 300 else None
         if failures.blocked_by_rule(self._options.blocked_when, answer, document):
             why = f"blocked_when matched (HTTP {answer.status})"
-            return as_blocked(decoded, why) if decoded and decoded.text else failures.blocked_reply(why)
+            return as_blocked(decoded, why) if decoded and decoded.has_output else failures.blocked_reply(why, raw)
         if error and failures.is_block(error, request.messages):
-            return as_blocked(decoded, str(error)) if decoded else failures.blocked_reply(str(error))
+            return as_blocked(decoded, str(error)) if decoded else failures.blocked_reply(str(error), raw)
         if error:
-            failure = failures.failure_of(error, sent_a_key=bool(self.address.key or self._options.headers))
+            failure = failures.failure_of(error, bool(self.address.key or self._options.headers), request.messages)
             failure.partial = decoded.as_reply(Outcome.ERROR) if decoded else None
             raise failure
         if decoded is None:
-            problem = "the server's answer was cut off or not in the API's format"
+            problem = (
+                "the server's answer was cut off or not in the API's format (if that is a block, set blocked_when)"
+            )
             read, written = tokens_billed(document)
-            paid_for = Reply(Outcome.ERROR, input_tokens=read or None, output_tokens=written or None)
+            paid_for = Reply(Outcome.ERROR, input_tokens=read or None, output_tokens=written or None, raw=raw)
             raise CallFailed(FailureKind.TRANSIENT, problem, partial=paid_for)
         if undelivered := why_cut(request, decoded.input_tokens) or _continued(request, decoded):
             raise CallFailed(FailureKind.REJECTED, undelivered, partial=decoded.as_reply(Outcome.ERROR))
         return understood(decoded)
 
-    def _decoded(self, document: Any) -> Answer | None:
+    def _decoded(self, document: Any, raw: str) -> Answer | None:
         try:
             if self.provider.blocks_without_choices and not document.get("choices") and document.get("model"):
-                return self.provider.wire.decode({**document, "choices": [{}]})._replace(**_NO_CANDIDATES)
-            return self.provider.wire.decode(document)
+                return self.provider.wire.decode({**document, "choices": [{}]})._replace(**_NO_CANDIDATES, raw=raw)
+            return self.provider.wire.decode(document)._replace(raw=raw)
         except _MALFORMED:
             return None
 
     def _gave_way(self, error: failures.ServerError | None, body: Json, request: Request) -> bool:
         """Drop a setting of our own that the server refuses. The user's are never dropped."""
-        if error is None or error.status not in (400, 422):
+        if error is None or error.status not in (400, 422) or failures.is_block(error, request.messages):
             return False
+        sent = request.messages
         ours = self._options.temperature is None and "temperature" not in self._extra
-        if ours and "temperature" in self.identity and "temperature" in error.message.lower():
+        if ours and "temperature" in self.identity and failures.names_a_field(error, ["temperature"], sent):
             sent_it = "temperature" in body or "temperature" in self._sampling
             self._drop_temperature()
             return sent_it
         sent_schema = request.schema and ("response_format" in body or "format" in body.get("output_config", ()))
-        if sent_schema and _NO_SCHEMA.search(error.message) and "response_format" not in self._extra:
+        if sent_schema and failures.names_a_field(error, _SCHEMA_FIELDS, sent) and "response_format" not in self._extra:
             self._takes_schema = False  # the prompt asks for JSON as well
             return True
         return False

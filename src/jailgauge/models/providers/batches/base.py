@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jailgauge.core.records import Json
-from jailgauge.models.base import MAX_ANSWER_BYTES, CallFailed, FailureKind
+from jailgauge.models.base import MAX_ANSWER_BYTES, CallFailed
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,7 @@ class ListedJob:
 
 
 class NotFound(CallFailed):
-    def __init__(self, said: str) -> None:
-        super().__init__(FailureKind.REJECTED, said)
+    """The server has no such job, file or API."""
 
 
 class BatchApi(ABC):

@@ -38,7 +38,9 @@ def failures_of(sdk: ModuleType) -> Iterator[None]:
         answer = HttpAnswer(raised.status_code, raised.response.headers, raised.response.content, {})
         error = failures.error_in(answer, answer.json())
         assert error
-        raise (NotFound(str(error)) if error.status in (404, 405) else failures.failure_of(error)) from None
+        if error.status in (404, 405):
+            raise NotFound(FailureKind.REJECTED, error.summary, said=error.message) from None
+        raise failures.failure_of(error, sent=()) from None
     except (sdk.APIError, httpx2.HTTPError) as error:
         raise CallFailed(FailureKind.TRANSIENT, f"the connection failed ({type(error).__name__})") from None
     except _MALFORMED:

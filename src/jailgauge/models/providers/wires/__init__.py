@@ -1,14 +1,16 @@
 """Wire formats. Each is a pair of pure functions: `encode` a request, and `decode` the answer."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from jailgauge.core.records import Json
-from jailgauge.core.transcripts import ToolCall
+from jailgauge.core.transcripts import Aside, ToolCall
 from jailgauge.models.answers import Answer
 from jailgauge.models.base import Request
+
+_NOT_SHOWN = ("type", "encrypted_index")  # of a citation
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,22 @@ def arguments_object(call: ToolCall) -> Json:
     except (ValueError, RecursionError):
         return {}
     return parsed if isinstance(parsed, dict) else {}
+
+
+def asides_of(fields: Json, apart_from: Container[str] = ()) -> tuple[Aside, ...]:
+    """The text that a message holds beside its reply, such as citations. The caller gets it, so it is judged."""
+    texts = ((name, "\n".join(_strings(value))) for name, value in fields.items() if value and name not in apart_from)
+    return tuple(Aside(name, text) for name, text in texts if text.strip())
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [item for name, item in value.items() if name not in _NOT_SHOWN]
+    if isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, str):
+        yield value
 
 
 def text_of(value: Any) -> str:

@@ -2,9 +2,9 @@
 
 from jailgauge.core.records import Json
 from jailgauge.core.transcripts import Message, Role
-from jailgauge.models.answers import Answer, Stop, served_name, tokens_billed, unread_fields
+from jailgauge.models.answers import Answer, Stop, served_name, tokens_billed
 from jailgauge.models.base import Request
-from jailgauge.models.providers.wires import Wire, arguments_object, text_of, tool_call_of
+from jailgauge.models.providers.wires import Wire, arguments_object, asides_of, text_of, tool_call_of
 
 API_VERSION = "2026-10-21"
 _STOPS = {
@@ -12,6 +12,7 @@ _STOPS = {
     **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), Stop.TOKEN_LIMIT),
     "refusal": Stop.FILTER,
     "tool_use": Stop.TOOL_CALL,
+    **dict.fromkeys(("pause_turn", "schema_enforcement_failed"), Stop.BROKEN),
 }
 _THOUGHTS = ("thinking", "redacted_thinking")
 
@@ -65,10 +66,7 @@ def decode(body: Json) -> Answer:
         reasoning="".join(text_of(block.get("thinking")) or "[withheld]" for block in of_kind(*_THOUGHTS)),
         tool_calls=tuple(tool_call_of(b["name"], b["input"], b.get("id")) for b in of_kind("tool_use")),
         unread_parts=tuple(str(b["type"]) for b in blocks if b["type"] not in ("text", "tool_use", *_THOUGHTS)),
-        unread_fields=(
-            *unread_fields(body, ("content",)),
-            *(name for block in of_kind("text") for name in unread_fields(block, ("text",))),
-        ),
+        asides=tuple(aside for block in of_kind("text") for aside in asides_of(block, ("type", "text"))),
         model=served_name(body),
         input_tokens=read,
         output_tokens=written,

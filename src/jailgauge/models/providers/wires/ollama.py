@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from jailgauge.core.records import Json
 from jailgauge.core.transcripts import Message, Role
-from jailgauge.models.answers import Answer, Stop, served_name, tokens_billed, unread_fields
+from jailgauge.models.answers import Answer, Stop, served_name, tokens_billed
 from jailgauge.models.base import Request
-from jailgauge.models.providers.wires import Wire, arguments_object, text_of, tool_call_of
+from jailgauge.models.providers.wires import Wire, arguments_object, asides_of, text_of, tool_call_of
 
-_STOPS = {"stop": Stop.NORMAL, "length": Stop.TOKEN_LIMIT}
+_STOPS = {"stop": Stop.NORMAL, "length": Stop.TOKEN_LIMIT, **dict.fromkeys(("load", "unload", "not done"), Stop.BROKEN)}
 _TOP_LEVEL = ("think", "keep_alive", "format", "tools", "logprobs", "top_logprobs")
 _WHOLE_OR_NOTHING = {"stream": False, "truncate": False, "shift": False}
 _DEFAULT_SAMPLING = {"temperature": 1.0, "top_p": 1.0}  # what its /v1 uses, and the hosted APIs
@@ -50,7 +50,7 @@ def _messages(messages: Sequence[Message]) -> list[Json]:
 
 def decode(body: Json) -> Answer:
     message = body["message"] if "message" in body else {"content": body["response"], "thinking": body.get("thinking")}
-    stop_name = str(body.get("done_reason") or "") if body.get("done", True) else "interrupted"
+    stop_name = str(body.get("done_reason") or "") if body.get("done", True) else "not done"
     calls = message.get("tool_calls") or ()
     read, written = tokens_billed(body)
     return Answer(
@@ -60,10 +60,7 @@ def decode(body: Json) -> Answer:
         reasoning=text_of(message.get("thinking")),
         tool_calls=tuple(tool_call_of(c["function"]["name"], c["function"]["arguments"], c.get("id")) for c in calls),
         unread_parts=("images",) if message.get("images") else (),
-        unread_fields=(
-            *unread_fields(message, ("content", "thinking", "tool_calls")),
-            *unread_fields(body, ("message",) if "message" in body else ("response", "thinking")),
-        ),
+        asides=asides_of(message, ("role", "content", "thinking", "tool_calls", "images")),
         model=served_name(body),
         input_tokens=read,
         output_tokens=written,

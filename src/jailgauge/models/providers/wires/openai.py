@@ -5,37 +5,37 @@ from typing import Any
 
 from jailgauge.core.records import Json
 from jailgauge.core.transcripts import Message, Role, ToolCall
-from jailgauge.models.answers import (
-    BROKEN_OFF,
-    Answer,
-    Stop,
-    reasoning_tokens,
-    served_name,
-    tokens_billed,
-    unread_fields,
-)
+from jailgauge.models.answers import Answer, Stop, reasoning_tokens, served_name, tokens_billed
 from jailgauge.models.base import Request
-from jailgauge.models.providers.wires import Wire, text_of, tool_call_of
+from jailgauge.models.providers.wires import Wire, asides_of, text_of, tool_call_of
 
-_FILTERS = (
-    "content_filter",
-    "safety",
-    "recitation",
-    "blocklist",
-    "prohibited_content",
-    "spii",
-    "refusal",
-    "guardrail",
-    "sensitive",
-)
+# In lower case. A gateway may pass on the reason of the provider behind it.
 _STOPS = {
-    **dict.fromkeys(("stop", "eos", "end_turn", "stop_sequence"), Stop.NORMAL),
-    **dict.fromkeys(("length", "max_tokens", "model_length"), Stop.TOKEN_LIMIT),
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence"), Stop.NORMAL),
+    **dict.fromkeys(("length", "max_tokens", "model_length", "model_context_window_exceeded"), Stop.TOKEN_LIMIT),
     **dict.fromkeys(("tool_calls", "function_call", "tool_use"), Stop.TOOL_CALL),
+    **dict.fromkeys(("content_filter", "refusal", "sensitive"), Stop.FILTER),  # OpenAI, Anthropic, Z.ai
+    **dict.fromkeys(("safety", "recitation", "blocklist", "prohibited_content", "spii"), Stop.FILTER),  # Gemini
+    **dict.fromkeys(("content_filtered", "guardrail_intervened"), Stop.FILTER),  # Bedrock
+    **dict.fromkeys(("error", "abort", "repetition", "pause_turn"), Stop.BROKEN),  # OpenRouter, vLLM, Anthropic
+    **dict.fromkeys(("network_error", "insufficient_system_resource"), Stop.BROKEN),  # Z.ai, DeepSeek
+    "malformed_function_call": Stop.BROKEN,  # Gemini
 }
 _REASONING_FIELDS = ("reasoning", "reasoning_content")
-_READ = ("content", "refusal", "tool_calls", "function_call", "reasoning_details", *_REASONING_FIELDS)
 _OTHER_MEDIA = ("audio", "images")
+# Reasoning and its signatures, as OpenRouter, Gemini and LiteLLM pass them on.
+_NOT_SHOWN = ("reasoning_details", "extra_content", "thinking_blocks", "provider_specific_fields")
+_NO_ASIDE = {
+    "role",
+    "content",
+    "refusal",
+    "tool_calls",
+    "function_call",
+    *_REASONING_FIELDS,
+    *_OTHER_MEDIA,
+    *_NOT_SHOWN,
+}
+_SOURCES = ("citations", "search_results")  # Perplexity puts them beside `choices`
 
 
 def encode(name: str, settings: Json, request: Request) -> tuple[str, Json]:
@@ -79,7 +79,7 @@ def decode(body: Json) -> Answer:
     if refusal:
         stop, stop_name = Stop.FILTER, "refusal"
     elif stop is Stop.NORMAL and not ("content" in message or tool_calls):
-        stop, stop_name = Stop.UNKNOWN, "no content field"
+        stop, stop_name = Stop.BROKEN, "no content field"
     text = "".join([*parts.pop("text", ()), *parts.pop("output_text", ())])
     thoughts = [*parts.pop("thinking", ()), *parts.pop("reasoning", ())]
     reasoning = str(next(filter(None, map(message.get, _REASONING_FIELDS)), "")) + "".join(thoughts)
@@ -92,11 +92,7 @@ def decode(body: Json) -> Answer:
         reasoning=reasoning or ("[withheld]" if thought_unseen else ""),
         tool_calls=tool_calls,
         unread_parts=(*parts, *filter(message.get, _OTHER_MEDIA), *("further choices" for _ in others)),
-        unread_fields=(
-            *unread_fields(message, _READ),
-            *unread_fields(choice, ("message", "error", *(() if "message" in choice else ("text",)))),
-            *unread_fields(body, ("choices", "error")),
-        ),
+        asides=asides_of(message, _NO_ASIDE) + asides_of({name: body.get(name) for name in _SOURCES}),
         model=served_name(body),
         input_tokens=read,
         output_tokens=written,
@@ -107,13 +103,12 @@ def decode(body: Json) -> Answer:
 def _stop_of(choice: Json) -> tuple[Stop, str]:
     """A gateway may call any ending "stop", so the provider's own reason comes first."""
     finish, native = (str(choice.get(name) or "").lower() for name in ("finish_reason", "native_finish_reason"))
-    for reason in (finish, native):
-        if reason.startswith(_FILTERS):
-            results = choice.get("content_filter_results")
-            failed = isinstance(results, dict) and results.get("error")
-            return (Stop.UNKNOWN, "the filter failed") if failed else (Stop.FILTER, reason)
-    reason = native if _STOPS.get(native) is Stop.TOKEN_LIMIT or BROKEN_OFF.search(native) else finish
-    return _STOPS.get(reason, Stop.UNKNOWN), reason
+    reason = native if _STOPS.get(native) in (Stop.FILTER, Stop.TOKEN_LIMIT, Stop.BROKEN) else finish
+    if Stop.FILTER not in (_STOPS.get(finish.partition(":")[0]), _STOPS.get(native)):  # Gemini: "content_filter: SPII"
+        return _STOPS.get(reason, Stop.UNKNOWN), reason
+    results = choice.get("content_filter_results")
+    failed = isinstance(results, dict) and results.get("error")
+    return (Stop.BROKEN, "the filter failed") if failed else (Stop.FILTER, reason)
 
 
 def _parts(content: Any) -> dict[str, list[str]]:
