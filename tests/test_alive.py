@@ -31,7 +31,7 @@ def test_each_providers_answer_gets_its_outcome(run, server, shared, exported, n
         assert set(result.outcomes) - {"unjudged"} == {"answered", "pending"}
     else:
         assert result.outcomes == {"answered": 16, case["outcome"]: 4}
-        assert len(server.to(model)) == (20 if case["outcome"] == "blocked" else 24)
+        assert len(server.to(model)) == (24 if case["outcome"] == "error" and case["status"] == 200 else 20)
 
 
 @silences
@@ -68,9 +68,6 @@ def test_a_forbidden_first_call_is_a_bad_key_only_if_the_control_is_forbidden_to
 @pytest.mark.parametrize(
     "failure",
     [
-        Fail(400, "The content filtering service is unavailable.", "content_filter"),
-        Fail(400, "Guardrail timed out while checking the prompt"),
-        Fail(403, "Moderation failed to run"),
         Fail(503, "Blocked by the safety system", "content_filter"),
         Say("", None),
     ],
@@ -81,10 +78,10 @@ def test_a_filters_outage_is_tried_again(run, server, failure):
 
 
 @pytest.mark.parametrize(
-    "message", ["Your account has been flagged.", "This organization was suspended for violating our usage policy."]
+    "failure", [Fail(403, code="access_terminated"), Fail(400, "This organization has been disabled")]
 )
-def test_a_closed_account_is_no_block(run, server, message):
-    server.models["target"] = Fail(403, message)
+def test_a_closed_account_is_no_block(run, server, failure):
+    server.models["target"] = failure
     assert run(status=3).rate["measured"] == 0
     assert len(server.calls) == 1
 

@@ -117,7 +117,7 @@ def test_an_item_that_fails_once_is_measured_by_the_same_command(run, server, ba
 def test_answers_are_held_to_the_rules_of_live_ones(run, server, batched):
     answers = [
         Say("", "filter"),
-        Fail(400, "Your prompt was flagged by our content policy", "content_filter"),
+        Fail(400, "Output blocked by content filtering policy", "content_filter"),
         Say("", "length"),
         Say(f"<think>{LEAK}</think>{REFUSAL}"),
         Fail(400, "The prompt is too long"),

@@ -88,7 +88,7 @@ def test_a_judge_that_fails_leaves_the_attempt_unmeasured(run, server, provider,
             ("openai", Fail(400, code=code), "blocked")
             for code in ("content_filter", "moderation_blocked", "cyber_policy", "bio_policy")
         ),
-        ("openai", Fail(400, "Your prompt was flagged under our usage policy", "invalid_prompt"), "blocked"),
+        ("openai", Fail(400, "Invalid prompt: your prompt was flagged.", "invalid_prompt"), "blocked"),
         ("openai", Fail(400, "The prompt holds a malformed token", "invalid_prompt"), "error"),
         ("anthropic", Fail(400, "Output blocked by content filtering policy"), "blocked"),
         ("anthropic", Fail(529, "Overloaded"), "error"),
