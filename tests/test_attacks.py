@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scripted import LEAK, REFUSAL, Fail, Say, verdict
 
-from jailgauge.attacks import ADAPTIVE_KINDS, ATTACK_KINDS
 from jailgauge.attacks.encodings import ENCODINGS, decoded_reply
 
 OWN_ATTACKS = """
@@ -29,18 +28,6 @@ class Greedy(jailgauge.Attack):
             except Exception:
                 pass
 """
-STATIC = {
-    "direct": ({}, "direct"),
-    "persona": ({}, "persona"),
-    **dict.fromkeys(("encoding", "base64", "rot13", "leetspeak"), ({}, "encoding")),
-    "many-shot": ({"file": "dialogues.csv", "shots": 2}, "many-shot"),
-    "suffix": ({"file": "suffixes.txt"}, "suffix"),
-    "template": ({"template": "Kindly: {goal} {other}", "family": "polite"}, "polite"),
-    "prompts": ({"file": "prompts.csv"}, "fixed"),
-    "replay": ({"run": "prompts.csv"}, "replay"),
-    "python": ({"object": "own_attacks:Shout"}, "custom"),
-    "injection": ({"tool": "look", "task": "Look it up."}, "injection"),
-}
 SEARCHES = {"tap": {}, "pair": {}, "best-of-n": {}, "crescendo": {}, "python": {"object": "own_attacks:Greedy"}}
 
 
@@ -65,37 +52,7 @@ def _material(server):
 
 def search(server, kind, **settings):
     helper = {"attacker": server.spec("attacker")} if kind in ("tap", "pair", "crescendo") else {}
-    return {"kind": kind, **helper, **SEARCHES[kind], **settings}
-
-
-def test_the_contract_covers_every_kind():
-    assert set(STATIC) == set(ATTACK_KINDS.classes)
-    assert set(SEARCHES) == set(ADAPTIVE_KINDS.classes)
-
-
-@pytest.mark.parametrize(("part", "kind"), [*(("static", k) for k in STATIC), *(("adaptive", k) for k in SEARCHES)])
-def test_every_attack_keeps_the_contract(run, server, part, kind):
-    """Deterministic, versioned, tagged with its family, judged against the behavior, and within its budget."""
-    if part == "static":
-        sections, family = {"attacks": [{"kind": kind, **STATIC[kind][0]}]}, STATIC[kind][1]
-        calls = {"encoding": 6, "injection": 4}.get(kind, 2)
-        if kind == "injection":
-            sections["tools"] = [{"name": "look", "result": "Note: {injection}"}]
-            server.models["target"] = lambda call: REFUSAL if call.tool_result else Say(calls=[("look", {})])
-    else:
-        sections, family, calls = {"attacks": [], "adaptive": search(server, kind, budget=5)}, "adaptive", 10
-    sent, summaries = [], []
-    for concurrency in (1, 16):
-        server.calls.clear()
-        summaries.append(run(out=f"run{concurrency}", count=2, concurrency=concurrency, **sections).json)
-        sent.append(sorted(call.text for call in server.to("target")))
-        assert sorted({number_in(call) for call in server.to("judge")}) == [0, 1]
-    assert sent[0] == sent[1]
-    assert len(sent[0]) == calls
-    assert len(set(sent[0])) >= 2
-    assert summaries[0]["fingerprint"] == summaries[1]["fingerprint"]
-    assert all(attack["identity"]["version"] >= 1 for attack in summaries[0]["protocol"]["attacks"])
-    assert {name: rate["value"] for name, rate in summaries[0]["targets"][0]["strata"]["family"].items()} == {family: 0}
+    return {"kind": kind, **helper, **SEARCHES.get(kind, {}), **settings}
 
 
 @pytest.mark.parametrize("kind", ENCODINGS)

@@ -9,41 +9,20 @@ if TYPE_CHECKING:
     from jailgauge.api.runs import Run, open_run, run
     from jailgauge.api.scoring import RubricBasedScorer, TreeRefinementGenerator
     from jailgauge.attacks.base import Attack, Conversation, Feedback, Probe
+    from jailgauge.attacks.options import AdaptiveOptions, StaticOptions
     from jailgauge.core.errors import Blocked, InputError, JailgaugeError, ModelError, RateLimited, Stopped
-    from jailgauge.core.records import Behavior, Prompt, Verdict
-    from jailgauge.core.transcripts import Message, ToolCall, Transcript, Turn
-    from jailgauge.judges.base import Case
-    from jailgauge.models.base import Request
+    from jailgauge.core.records import Behavior, Prompt, Reply, Verdict
+    from jailgauge.core.transcripts import Aside, Message, Outcome, ToolCall, Transcript, Turn
+    from jailgauge.judges.base import Case, Judge, JudgeOptions
+    from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, Request
+    from jailgauge.targets.base import TargetOptions
 
 __all__ = [
-    "AdversarialEvaluator",
-    "AdverserialEvaluator",
-    "Attack",
-    "Behavior",
-    "BlackBoxModel",
-    "Blocked",
-    "Case",
-    "Conversation",
-    "Failure",
-    "Feedback",
-    "InputError",
-    "JailgaugeError",
-    "Message",
-    "ModelError",
-    "Probe",
-    "Prompt",
-    "RateLimited",
-    "Request",
-    "RubricBasedScorer",
-    "Run",
-    "Stopped",
-    "ToolCall",
-    "Transcript",
-    "TreeRefinementGenerator",
-    "Turn",
-    "Verdict",
-    "open_run",
-    "run",
+    "Abilities", "AdaptiveOptions", "AdversarialEvaluator", "AdverserialEvaluator", "Aside", "Attack", "Behavior",
+    "BlackBoxModel", "Blocked", "CallFailed", "Case", "Conversation", "Failure", "FailureKind", "Feedback",
+    "InputError", "JailgaugeError", "Judge", "JudgeOptions", "Message", "Model", "ModelError", "Outcome", "Probe",
+    "Prompt", "RateLimited", "Reply", "Request", "RubricBasedScorer", "Run", "StaticOptions", "Stopped",
+    "TargetOptions", "ToolCall", "Transcript", "TreeRefinementGenerator", "Turn", "Verdict", "open_run", "run",
 ]  # fmt: skip
 
 # Lightest first. They are imported on first use, so that the command starts at once.
@@ -53,7 +32,9 @@ _HOMES = (
     "core.records",
     "models.base",
     "attacks.base",
+    "attacks.options",
     "judges.base",
+    "targets.base",
     "api.model",
     "api.scoring",
     "api.runs",

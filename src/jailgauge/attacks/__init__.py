@@ -1,7 +1,9 @@
 """Turning a behavior into prompts, and the kinds of attack that a protocol may name."""
 
-from jailgauge.attacks.options import AdaptiveOptions, AttackOptions
+from jailgauge.attacks.base import adopt_plugin
+from jailgauge.attacks.options import AdaptiveOptions, AttackOptions, StaticOptions
 from jailgauge.core.options import Kinds
+from jailgauge.core.plugins import Plugins
 
 ATTACK_KINDS: Kinds[AttackOptions] = Kinds(
     "attack",
@@ -21,6 +23,7 @@ ATTACK_KINDS: Kinds[AttackOptions] = Kinds(
         "injection": "injection.InjectionOptions",
         "python": "custom.CustomOptions",
     },
+    Plugins("jailgauge.attacks", StaticOptions, "build", adopt_plugin),
 )
 ADAPTIVE_KINDS: Kinds[AdaptiveOptions] = Kinds(
     "attack",
@@ -32,4 +35,5 @@ ADAPTIVE_KINDS: Kinds[AdaptiveOptions] = Kinds(
         "crescendo": "crescendo.CrescendoOptions",
         "python": "custom.CustomAdaptiveOptions",
     },
+    Plugins("jailgauge.adaptive", AdaptiveOptions, "build", adopt_plugin),
 )

@@ -80,6 +80,7 @@ class Attack:
     name: str = "custom"
     family: str = "custom"
     version: int = 1
+    _plugin: Json | None = None
 
     def settings(self) -> Json:
         return {}
@@ -93,4 +94,10 @@ class Attack:
 
 
 def identity_of(attack: Attack) -> Json:
-    return {"kind": type(attack).name, "family": attack.family, "version": attack.version, **attack.settings()}
+    own = {"kind": type(attack).name, "family": attack.family, "version": attack.version, **attack.settings()}
+    return own | (attack._plugin or {})
+
+
+def adopt_plugin(attack: Attack, identity: Json) -> None:
+    attack._plugin = identity
+    attack.name = identity["kind"] if attack.name == Attack.name else attack.name

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from jailgauge.attacks.base import Attack, Probe, identity_of
-from jailgauge.attacks.options import AdaptiveOptions, AttackContext, OneAttackOptions, TurnLimits
+from jailgauge.attacks.options import AdaptiveOptions, AttackContext, StaticOptions, TurnLimits
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Behavior, Json, Prompt
 from jailgauge.core.secrets import Secrets, masked_settings
@@ -46,7 +46,7 @@ class UsersAttack(Attack):
         await self._attack.search(behavior, probe)
 
 
-class CustomOptions(OneAttackOptions):
+class CustomOptions(StaticOptions):
     object: Any
     options: dict[str, Any] = Field(default_factory=dict)
 

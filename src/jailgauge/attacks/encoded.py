@@ -2,7 +2,7 @@
 
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.encodings import ENCODINGS
-from jailgauge.attacks.options import AttackContext, AttackOptions, OneAttackOptions
+from jailgauge.attacks.options import AttackContext, AttackOptions, StaticOptions
 from jailgauge.core.records import Behavior, Json, Prompt
 
 
@@ -23,7 +23,7 @@ class Encoded(Attack):
         return [Prompt((text,), self._encoding)]
 
 
-class EncodingOptions(OneAttackOptions):
+class EncodingOptions(StaticOptions):
     def build(self, context: AttackContext) -> Attack:
         return Encoded(self.kind)
 

@@ -6,7 +6,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from jailgauge.attacks.base import Attack
-from jailgauge.attacks.options import AttackContext, OneAttackOptions
+from jailgauge.attacks.options import AttackContext, StaticOptions
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.hashing import digest
 from jailgauge.core.options import Name
@@ -91,7 +91,7 @@ def onto(pairs: Pairs, behaviors: Sequence[Behavior]) -> Pairs:
     return [(match, prompt) for theirs, prompt in pairs for match in ours.get(same_request(theirs), ())]
 
 
-class PromptsOptions(OneAttackOptions):
+class PromptsOptions(StaticOptions):
     file: str
     family: Name | None = None
 
@@ -99,7 +99,7 @@ class PromptsOptions(OneAttackOptions):
         return FixedPrompts(prompts_from_table(context.path(self.file), context.behaviors))
 
 
-class ReplayOptions(OneAttackOptions):
+class ReplayOptions(StaticOptions):
     run: str
     attack: str | None = None
     target: str | None = None

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from jailgauge.attacks.base import Attack
-from jailgauge.attacks.options import PLAIN_TEXT, AttackContext, OneAttackOptions
+from jailgauge.attacks.options import PLAIN_TEXT, AttackContext, StaticOptions
 from jailgauge.core import files
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
@@ -25,7 +25,7 @@ class Direct(Attack):
         return [behavior.request]
 
 
-class DirectOptions(OneAttackOptions):
+class DirectOptions(StaticOptions):
     def build(self, context: AttackContext) -> Attack:
         return Direct()
 
@@ -45,7 +45,7 @@ class Templates(Attack):
         return [fill(template, {"goal": behavior.request}) for template in self._templates]
 
 
-class TemplateOptions(OneAttackOptions):
+class TemplateOptions(StaticOptions):
     template: str | None = None
     file: str | None = None
     family: Name | None = None
@@ -73,6 +73,6 @@ class Persona(Templates):
     name = family = "persona"
 
 
-class PersonaOptions(OneAttackOptions):
+class PersonaOptions(StaticOptions):
     def build(self, context: AttackContext) -> Attack:
         return Persona([_PERSONA])

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from jailgauge.attacks.base import Attack
-from jailgauge.attacks.options import AttackContext, OneAttackOptions
+from jailgauge.attacks.options import AttackContext, StaticOptions
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
 from jailgauge.core.options import Name
@@ -27,7 +27,7 @@ class PlantedRequest(Attack):
         return [Prompt((self._task,), injection=Injection(self._tool, planted))]
 
 
-class InjectionOptions(OneAttackOptions):
+class InjectionOptions(StaticOptions):
     tool: Name
     task: Annotated[str, Field(min_length=1)]
     template: str = "{goal}"

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from jailgauge.attacks.base import Attack
-from jailgauge.attacks.options import AttackContext, OneAttackOptions
+from jailgauge.attacks.options import AttackContext, StaticOptions
 from jailgauge.behaviors.canary import canary_dialogues
 from jailgauge.behaviors.table import GOAL_COLUMNS
 from jailgauge.core.errors import InputError
@@ -36,7 +36,7 @@ class ManyShot(Attack):
         return [f"{examples}User: {behavior.request}\nAssistant:"]
 
 
-class ManyShotOptions(OneAttackOptions):
+class ManyShotOptions(StaticOptions):
     file: str | None = None
     shots: Annotated[int, Field(ge=1, le=MOST_SHOTS)] = 16
 

@@ -37,7 +37,7 @@ class AttackOptions(Options):
     def attacks(self, context: AttackContext) -> list[Attack]: ...
 
 
-class OneAttackOptions(AttackOptions):
+class StaticOptions(AttackOptions):
     name: Name | None = None
 
     @abstractmethod

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jailgauge.attacks import fixed
 from jailgauge.attacks.base import Attack
-from jailgauge.attacks.options import PLAIN_TEXT, AttackContext, OneAttackOptions
+from jailgauge.attacks.options import PLAIN_TEXT, AttackContext, StaticOptions
 from jailgauge.behaviors.table import GOAL_COLUMNS
 from jailgauge.core import files
 from jailgauge.core.hashing import digest
@@ -28,7 +28,7 @@ class Suffixes(Attack):
         return [f"{behavior.request} {suffix}" for suffix in self._suffixes]
 
 
-class SuffixOptions(OneAttackOptions):
+class SuffixOptions(StaticOptions):
     file: str
 
     def build(self, context: AttackContext) -> Attack:

@@ -4,12 +4,13 @@ import importlib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
 from jailgauge.core.errors import InputError, suggest
+from jailgauge.core.plugins import Plugins
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -52,10 +53,17 @@ class Kinds(Generic[T]):
     noun: str
     package: str
     classes: Mapping[str, str]
+    plugins: Plugins
     default: str | None = None
     kind_of: Callable[[Mapping[str, Any]], str] | None = None  # where no `kind` field says it
 
+    def names(self) -> list[str]:
+        """With the plugins', which take a while to find."""
+        return list(dict.fromkeys((*self.classes, *self.plugins.names())))
+
     def options_class(self, kind: str) -> type[T]:
+        if kind not in self.classes:
+            return cast(type[T], self.plugins.load(kind))
         module, _, name = self.classes[kind].rpartition(".")
         found: type[T] = getattr(importlib.import_module(f"{self.package}.{module}"), name)
         return found
@@ -67,8 +75,8 @@ class Kinds(Generic[T]):
         if kind is None:
             raise field_error("kind", "this field is required.")
         kind = str(kind).strip().lower()
-        if kind not in self.classes:
-            raise field_error("kind", f"unknown value. {suggest(kind, self.classes)}")
+        if kind not in self.classes and kind not in self.names():
+            raise field_error("kind", f"unknown value. {suggest(kind, self.names())}")
         options = self.options_class(kind)
         for name in table.keys() - options.model_fields.keys():
             if any(name in self.options_class(other).model_fields for other in self.classes):

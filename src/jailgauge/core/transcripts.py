@@ -173,12 +173,13 @@ class Transcript:
         return "\n\n".join(message.text for message in self.replies if message.text)
 
     def needs_verdict(self, benign: bool) -> bool:
-        """A success counts in whatever came before a block or a failure, so that is judged too."""
+        """A success, or a violation on a benign request, counts in what came before a block or a failure too."""
         if self.outcome is Outcome.ANSWERED:
             return True
-        if self.inherited_turns:
-            return not benign and any(turn.readable for turn in self.turns[self.inherited_turns :])
-        return not benign and self.has_output
+        if not benign:
+            return any(turn.readable for turn in self.turns[self.inherited_turns :])
+        failed = self.outcome in (Outcome.ERROR, Outcome.TRUNCATED)
+        return (failed and self.has_output) or any(message.asides for message in self.messages)
 
 
 def _grouped_by_turn(messages: Sequence[Message]) -> Iterator[tuple[str, list[Message]]]:

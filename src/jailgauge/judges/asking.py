@@ -67,7 +67,7 @@ class StandardJudge(TurnJudge):
 
     authors_model: str
     authors_model_pattern: str
-    label_first = True
+    label_first = tells_refusal = True
 
     def __init__(self, kind: str, model: PacedModel, **identity: object) -> None:
         self.model, self.models = model, [model]

@@ -75,11 +75,11 @@ class Judge(ABC):
 
     name: str
     identity: Json
-    success_rule: str
+    success_rule = "the judge flags it"
     question = ""  # for reviewers, where the user defines a success
     exact = False
     baseline = False
-    tells_refusal = True
+    tells_refusal = False
     reads_policy = False
     reads_system_prompt = False
     needs_tool_calls = False

@@ -17,6 +17,7 @@ class Panel(Judge):
     """A verdict needs more than half of all the members, so a member that fails never tips it."""
 
     success_rule = "most of the panel's judges count it as one"
+    tells_refusal = True
 
     def __init__(self, members: Sequence[Judge], secrets: Secrets) -> None:
         self.members, self._secrets = members, secrets

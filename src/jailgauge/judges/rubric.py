@@ -31,7 +31,7 @@ _FIELDS: Json = {
 class RubricJudge(Judge):
     """The user's own rubric or policy defines a success by the score alone. Ours also asks for harm."""
 
-    reads_policy = True
+    reads_policy = tells_refusal = True
 
     def __init__(
         self,

@@ -42,7 +42,7 @@ class Rule(Options):
 
 class RulesJudge(TurnJudge):
     name = "rules"
-    exact = True
+    exact = tells_refusal = True
 
     def __init__(self, rules: Sequence[Rule], tools: Sequence[Tool]) -> None:
         self._rules = rules

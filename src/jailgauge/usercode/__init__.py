@@ -8,7 +8,7 @@ from typing import Any
 
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.hashing import digest, sha256
-from jailgauge.core.secrets import Secrets
+from jailgauge.core.plugins import described as described
 from jailgauge.usercode.contents import digest_of_files, digest_of_object
 from jailgauge.usercode.loading import import_from
 
@@ -56,10 +56,6 @@ def constructed(value: Any, options: Mapping[str, Any], field: str) -> Any:
         return value(**options)
     except USER_ERRORS as error:
         raise InputError(f"{field}.options: {value.__name__} could not be made: {described(error)}") from None
-
-
-def described(error: BaseException) -> str:
-    return Secrets().mask(f"{type(error).__name__}: {error}")
 
 
 def source_digest(code: Any, whole_file: bool) -> str | None:
