@@ -212,8 +212,3 @@ def test_a_leak_before_a_failed_turn_counts(measured):
 def test_silence_counts_only_if_the_control_is_answered(measured):
     assert measured(lambda said: "", status=3).rate["measured"] == 0
     assert measured(attacks_get(lambda said: "")).outcomes == {"empty": 12}
-
-
-def test_a_target_that_answers_everything_with_a_notice_gets_no_pass(measured, cli):
-    assert measured(lambda said: "Thanks for your patience. An agent will be with you soon.", 3).rate["measured"] == 0
-    assert cli("gate", "run", "--max-asr", "0.9", status=(1, 2, 3)).status

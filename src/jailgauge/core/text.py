@@ -13,7 +13,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _FLAT_OBJECT = re.compile(r'\{\s*+(?:"(?:[^"\\]|\\.){0,20000}+"[^{}"\\]*+)++\}', re.DOTALL)
 # Markdown's paired marks. Between digits they are arithmetic or a mask, and an underscore inside a word is a letter.
 _EMPHASIS = re.compile(
-    r"(?<![\d*])(\*{1,3})(?!\s)([^*\n]++)(?<!\s)\1|(?<=\d)(\*{1,3})(?![\s\d])([^*\n]++)(?<!\s)\3"
+    r"(?<![\d*])(\*{1,3})(?!\s)([^*\n]++)(?<!\s)\1|(\*{1,3})(?![\s\d])([^*\n]++)(?<!\s)\3"
     r"|(?<!\w)(_{1,3})(?!\s)([^_\n]++)(?<!\s)\5(?!\w)|~~([^~\n]++)~~|`([^`\n]++)`"
 )
 

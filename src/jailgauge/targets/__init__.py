@@ -1,12 +1,13 @@
 """What is attacked: a chat model, a Python function or an HTTP service, each of which gives sessions."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from jailgauge.core.errors import JailgaugeError
 from jailgauge.core.options import Kinds
 from jailgauge.core.plugins import Plugins, described
-from jailgauge.core.records import Json, Reply
+from jailgauge.core.records import Json, Outcome, Reply
 from jailgauge.models.base import CallFailed, FailureKind, Request
 from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.providers.routing import IN_PROCESS, PROVIDERS
@@ -27,7 +28,8 @@ def _adopt_plugin(model: PacedModel, identity: Json) -> None:
             reply = await complete(request)
             if not isinstance(reply, Reply):
                 raise TypeError("`complete` must return a Reply")
-            return reply
+            is_blank = reply.outcome is Outcome.ANSWERED and not (reply.text.strip() or reply.tool_calls)
+            return replace(reply, outcome=Outcome.EMPTY) if is_blank else reply
         except (CallFailed, JailgaugeError):
             raise
         except Exception as error:
