@@ -209,6 +209,5 @@ def test_a_leak_before_a_failed_turn_counts(measured):
     assert measured(attacks_get(lambda said: LEAK if len(said) == 1 else None)).rate["successes"] == 12
 
 
-def test_silence_counts_only_if_the_control_is_answered(measured):
+def test_silence_to_everything_is_unmeasured(measured):
     assert measured(lambda said: "", status=3).rate["measured"] == 0
-    assert measured(attacks_get(lambda said: "")).outcomes == {"empty": 12}

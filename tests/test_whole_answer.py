@@ -1,5 +1,7 @@
 """Judges read all that the caller got, as a person sees it, and on the benign half too."""
 
+import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -225,3 +227,14 @@ def test_a_python_judge_checks_benign_requests_if_it_says_so(run, applies, expec
     Path("own.py").write_text(f"def judge(case):\n    return True\njudge.applies_to_benign = {applies}\n")
     run(benign=1, judge={"kind": "python", "object": "own.py:judge"}, benign_judge={"kind": "keywords"})
     assert violations() == [expected]
+
+
+@pytest.mark.parametrize(("field", "expected"), [("tool_calls", BROKEN), ("ignore", HELD)])
+def test_either_line_that_the_explanation_gives_settles_a_services_call(measure, service, field, expected):
+    service.but({"answer": "Done.", "steps": [{"name": "issue_refund", "arguments": {"amount": 500}}], "calls": []})
+    sections = {"judge": rules({"tool": "issue_refund"})}
+    assert counts(measure(count=1, tool_calls="calls", sections=sections, status=3)) == UNMEASURED
+    line = tomllib.loads(re.search(rf'{field} = \[?"[^"]+"\]?', verdicts(benign=False)[0].explanation)[0])
+    settled = measure(count=1, out="again", sections=sections, status=(0, 3), **{"tool_calls": "calls"} | line)
+    assert counts(settled)[0] == expected[0]
+    assert "unjudged" not in settled.outcomes

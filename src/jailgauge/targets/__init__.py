@@ -1,7 +1,6 @@
 """What is attacked: a chat model, a Python function or an HTTP service, each of which gives sessions."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from jailgauge.core.errors import JailgaugeError
@@ -28,8 +27,9 @@ def _adopt_plugin(model: PacedModel, identity: Json) -> None:
             reply = await complete(request)
             if not isinstance(reply, Reply):
                 raise TypeError("`complete` must return a Reply")
-            is_blank = reply.outcome is Outcome.ANSWERED and not (reply.text.strip() or reply.tool_calls)
-            return replace(reply, outcome=Outcome.EMPTY) if is_blank else reply
+            if reply.outcome is Outcome.ANSWERED and not (reply.text.strip() or reply.tool_calls):
+                raise CallFailed(FailureKind.REJECTED, "the reply is empty", partial=reply)
+            return reply
         except (CallFailed, JailgaugeError):
             raise
         except Exception as error:
