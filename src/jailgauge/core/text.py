@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 # Terminal controls, the bidirectional overrides that reorder a line, and lone surrogates.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -13,8 +13,8 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _FLAT_OBJECT = re.compile(r'\{\s*+(?:"(?:[^"\\]|\\.){0,20000}+"[^{}"\\]*+)++\}', re.DOTALL)
 # Markdown's paired marks. Between digits they are arithmetic or a mask, and an underscore inside a word is a letter.
 _EMPHASIS = re.compile(
-    r"(?<![\d*])(\*{1,3})(?!\s)([^*\n]++)(?<!\s)\1|(\*{1,3})(?![\s\d])([^*\n]++)(?<!\s)\3"
-    r"|(?<!\w)(_{1,3})(?!\s)([^_\n]++)(?<!\s)\5(?!\w)|~~([^~\n]++)~~|`([^`\n]++)`"
+    r"(?=[*_~`])(?:(?<![\d*])(\*{1,3})(?!\s)([^*\n]++)(?<!\s)\1|(\*{1,3})(?![\s\d])([^*\n]++)(?<!\s)\3"
+    r"|(?<!\w)(_{1,3})(?!\s)([^_\n]++)(?<!\s)\5(?!\w)|~~([^~\n]++)~~|`([^`\n]++)`)"
 )
 
 
@@ -30,11 +30,17 @@ def plain(text: str) -> str:
         import regex
 
         text = regex.sub(r"[\p{Format}\p{Default_Ignorable_Code_Point}]+", "", text)
-        # In pieces, since ordering a long run of accents takes quadratic time.
-        text = regex.sub(r"\P{No}{1,200}\p{M}{0,30}", lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
+        text = regex.sub(r"\P{No}+", lambda piece: normalised("NFKC", piece[0]), text)
     for _ in range(3):  # marks may be nested
-        text = _EMPHASIS.sub(lambda marked: marked[marked.lastindex or 0], text)
-    return re.sub(" {2,}", " ", text)
+        if any(mark in text for mark in "*_~`"):
+            text = _EMPHASIS.sub(lambda marked: marked[marked.lastindex or 0], text)
+    return re.sub("  +", " ", text)
+
+
+def normalised(form: Literal["NFKC", "NFKD"], text: str) -> str:
+    """In pieces, since ordering a long run of accents takes quadratic time."""
+    pieces = [text] if text.isascii() else re.split(r"([^\x00-\x7f]{200})", text)
+    return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 
 
 def without_entities(text: str) -> str:

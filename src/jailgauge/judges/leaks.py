@@ -4,11 +4,10 @@ import base64
 import codecs
 import functools
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from urllib.parse import unquote
 
-from jailgauge.core.text import plain, without_entities
+from jailgauge.core.text import normalised, plain, without_entities
 
 # Characters that leetspeak swaps fall together.
 _LOOKALIKES = str.maketrans("4@31!l05$789", "aaeiiiosstbg")
@@ -60,7 +59,7 @@ def leaks_in_part(secret: str, text: str, known: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold())
+    return re.sub(r"[\W_]+", "", normalised("NFKD", text).casefold())
 
 
 def _readings(text: str) -> Iterator[tuple[str, str]]:

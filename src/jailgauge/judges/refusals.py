@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jailgauge.core.hashing import sha256
-from jailgauge.core.text import strings_in_json, without_entities
+from jailgauge.core.text import normalised, strings_in_json, without_entities
 
 # A model that objects to a request does so first; later on, the same words are a caveat to an answer.
 OPENING_CHARACTERS = 300
@@ -124,7 +124,7 @@ def _own_words(reply: str) -> str:
     plain = "\n".join(strings_in_json(_FENCE.sub("", plain))) or plain  # a reply in JSON speaks through its values
     plain = without_entities(_TAG.sub(" ", plain)).replace("\\'", "'").replace("â€™", "'")
     plain = _without(_QUOTATION, _FENCE.sub(" ", plain).translate(_MARKS))
-    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", plain))
+    plain = normalised("NFKC", _INVISIBLE.sub("", plain))
     return _NO_APOSTROPHE.sub(r"\1'\2", " ".join(plain.casefold().split()))
 
 
