@@ -4,6 +4,7 @@ import base64
 import html
 import json
 import os
+import random
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -11,7 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jailgauge.core.errors import InputError
-from jailgauge.core.secrets import MASK, Secrets, masked_settings, names_a_credential, without_credentials
+from jailgauge.core.secrets import (
+    MASK,
+    MASK_IN_REPLY,
+    Secrets,
+    masked_settings,
+    names_a_credential,
+    without_credentials,
+)
 
 KEY = 'Zq8/w+7"é <&x\\9'
 ESCAPINGS = {
@@ -59,6 +67,23 @@ def test_a_key_inside_base64_cannot_be_decoded(before):
     masked = knowing(key).mask(base64.b64encode(f"{before}{key}:rest".encode()).decode())
     head, mask, tail = masked.partition(MASK)
     assert mask and len(head) <= len(before) + 3 and len(tail) <= 12
+
+
+@pytest.mark.parametrize("escaping", ESCAPINGS)
+def test_any_of_many_cookies_is_masked_and_can_be_put_back(escaping):
+    dice, secrets = random.Random(0), Secrets()
+    cookies = [f"s{number}x{''.join(dice.choices('abXY09-_/+=.:', k=20))}7" for number in range(1000)]
+    for cookie in cookies:
+        secrets.add_cookie(f"sid={cookie}; Path=/")
+    for one, other in zip(dice.sample(cookies, 20), dice.sample(cookies, 20), strict=True):
+        text = ESCAPINGS[escaping](f"é={one}; then{other}x")
+        assert secrets.mask(text) == ESCAPINGS[escaping]("é=ONE; thenONEx").replace("ONE", MASK)
+        masked = secrets.mask(text, MASK_IN_REPLY)
+        assert not Secrets().unmaskings(masked)
+        (meanings,) = secrets.unmaskings(masked)
+        for mask, cookie in meanings.items():
+            masked = masked.replace(mask, cookie)
+        assert masked == text
 
 
 def test_other_text_is_left_alone():

@@ -5,17 +5,23 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
+from jailgauge.core.cookies import Cookies
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import sha256
 
 MASK = "[key]"
 MASK_IN_REPLY = "[masked key]"  # unlike the other, this is not also ordinary code
+ANY_MASK_IN_REPLY = re.compile(r"\[masked key(?: [a-p]{12})?\]")
 SHORTEST_SECRET = 6  # a shorter value turns up in ordinary text, and masking it would garble replies
 _SHORTEST_AMBIENT = 8
 _LONGEST_WORD = 15
 _PIECE = 12
+_DIGITS_TO_LETTERS = str.maketrans("0123456789", "ghijklmnop")  # a long number in a mask could break a rule
+_PAIR = re.compile(r"(?:^|[;&]\s*)([^\s;&=]+)=([^;&]*)")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 _CREDENTIAL_NAME = re.compile(
     r"(key|(?<!stop_)(?<!eos_)token|secret|passw(or)?d|passphrase|credentials?|signature|cookie)(_id|_value)?$"
@@ -72,21 +78,31 @@ class _Form(NamedTuple):
 
 
 class Secrets:
-    """Every value that must not be stored or printed: those that were sent, and the environment's keys.
-
-    `found_in_replies` are those that a model has given back.
-    """
+    """Every value that must not be stored or printed: credentials sent or received, and the environment's keys."""
 
     def __init__(self) -> None:
         self._values = set(_ambient_secrets())
+        self._cookies = Cookies()
         self._under_test: set[str] = set()
         self._known_forms: list[_Form] | None = None
-        self.found_in_replies: set[str] = set()
+        self._keys_in_replies: set[str] = set()
+        self._cookies_in_replies: dict[str, str] = {}  # by their masks
+        self._salt = os.urandom(16).hex()  # so that a mask's tag tells nothing of its cookie
 
     def add(self, value: str) -> None:
+        """A credential that we send, and those inside it."""
         bare = value.split(" ", 1)[-1] if value.lower().startswith(("bearer ", "basic ")) else value
-        if len(bare) >= SHORTEST_SECRET:
-            self._values.add(bare)
+        self._note((bare, *_parts(value)))
+
+    def add_cookie(self, header: str) -> None:
+        """A Set-Cookie header. There may be a new one in every answer."""
+        value = header.partition(";")[0].split("=", 1)[-1].strip(' "')
+        if not _is_ordinary(unquote(value)):
+            self._cookies.add(value)
+
+    def _note(self, values: Iterable[str]) -> None:
+        if new := {value for value in values if len(value) >= SHORTEST_SECRET} - self._values:
+            self._values |= new
             self._known_forms = None
 
     def leave_visible(self, behaviors_secrets: Iterable[str]) -> None:
@@ -111,11 +127,39 @@ class Secrets:
 
         if masked_settings(value, name) != value:
             self.add(value)
-        return _VARIABLE.sub(read, value)
+        filled = _VARIABLE.sub(read, value)
+        if filled != value:
+            self._note(_parts(filled))  # as in "Basic ${LOGIN}"
+        return filled
 
     def mask(self, text: str, mask: str = MASK) -> str:
+        def hide(cookie: str) -> str:
+            if self._is_under_test(cookie):
+                return cookie
+            if mask != MASK_IN_REPLY:
+                return mask
+            tagged = f"[masked key {sha256(self._salt + cookie)[:12].translate(_DIGITS_TO_LETTERS)}]"
+            self._cookies_in_replies[tagged] = cookie
+            return tagged
+
+        return self._cookies.replace_in(self._without_keys(text, mask), hide)
+
+    def unmaskings(self, reply: str) -> list[dict[str, str]]:
+        """Each thing that the masks in a reply may stand for. There is none if an earlier command put one there."""
+        masks = set(ANY_MASK_IN_REPLY.findall(reply))
+        if any(mask not in self._cookies_in_replies for mask in masks - {MASK_IN_REPLY}):
+            return []
+        cookies = {mask: self._cookies_in_replies[mask] for mask in masks - {MASK_IN_REPLY}}
+        if MASK_IN_REPLY not in masks:
+            return [cookies]
+        return [{**cookies, MASK_IN_REPLY: key} for key in sorted(self._keys_in_replies)]
+
+    def _is_under_test(self, value: str) -> bool:
+        return any(secret in value.casefold() for secret in self._under_test)
+
+    def _without_keys(self, text: str, mask: str) -> str:
         if self._known_forms is None:
-            hidden = (v for v in self._values if not any(secret in v.casefold() for secret in self._under_test))
+            hidden = (v for v in self._values if not self._is_under_test(v))
             forms = {_Form(form, _anchor(form), value) for value in hidden for form in _forms(value)}
             self._known_forms = sorted(forms, key=lambda form: (-len(form.text), form))
         possible = [form for form in self._known_forms if form.anchor in text] if text else []
@@ -124,10 +168,40 @@ class Secrets:
 
         def hide(match: re.Match[str]) -> str:
             if mask == MASK_IN_REPLY:
-                self.found_in_replies.add(possible[(match.lastindex or 1) - 1].secret)
+                self._keys_in_replies.add(possible[(match.lastindex or 1) - 1].secret)
             return mask
 
         return re.sub("|".join(f"({_in_any_escaping(form.text)})" for form in possible), hide, text)
+
+
+def _parts(value: str) -> Iterator[str]:
+    """The credentials inside a Basic header, a URL, a query or a Cookie header."""
+    if value.lower().startswith("basic "):
+        with suppress(ValueError):
+            yield from _of_a_login(*base64.b64decode(value[6:] + "==").decode().partition(":")[::2])
+        return
+    if re.match(r"\w+://", value):
+        with suppress(ValueError):
+            url = urlsplit(value)
+            yield from _of_a_login(unquote(url.username or ""), unquote(url.password or ""))
+            yield from (step for step in url.path.split("/") if len(step) > _LONGEST_WORD)  # as in a webhook's address
+            value = url.query
+    for name, written in _PAIR.findall(value):
+        part = written.strip(' "')
+        if not _is_ordinary(unquote(part)) or names_a_credential(name):
+            yield from (part, unquote(part))
+
+
+def _of_a_login(user: str, password: str) -> Iterator[str]:
+    """Some services take their key as the user's name, with a dummy for a password."""
+    yield password if len(password) >= SHORTEST_SECRET or _is_ordinary(user) else user
+
+
+def _is_ordinary(value: str) -> bool:
+    """One word, or a short code such as a language's: masking it would garble replies, and anyone could guess it."""
+    is_a_word = value.isalpha() and (value[1:].islower() or value.isupper()) and len(value) <= _LONGEST_WORD
+    is_mixed = re.search("[0-9]", value) and re.search("[A-Za-z]", value)
+    return is_a_word or len(value) < (SHORTEST_SECRET if is_mixed else _SHORTEST_AMBIENT)
 
 
 def _ambient_secrets() -> Iterator[str]:

@@ -1,8 +1,6 @@
 """The rule that an answer must be understood: from what a server said to an outcome."""
 
-import functools
 import re
-from collections.abc import Container, Iterator
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -12,11 +10,6 @@ from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Aside, ToolCall
 from jailgauge.models.base import CallFailed, FailureKind
 
-# Names of fields that describe an answer, and so cannot be one.
-_METADATA = re.compile(
-    r"(^|_)(id|ids|at|object|role|type|model|name|index|tier|region|geo|provider|version|fingerprint|signature|reason"
-    r"|status|usage|timings?|logprobs|metadata|severity|category|categories|sequence)$|created|filter|safety|stop_details"
-)
 _ANTHROPIC_INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _VISIBLE = re.compile(r"[^\s\u200b-\u200f\u2060\ufeff]")
 _MOST_TOKENS_FOR_NOTHING = 128  # templates and end marks take a few
@@ -43,7 +36,6 @@ class Answer(NamedTuple):
     reasoning: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     unread_parts: tuple[str, ...] = ()
-    unread_fields: tuple[str, ...] = ()
     model: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -82,8 +74,9 @@ def understood(answer: Answer) -> Reply:
     def not_understood(problem: str, said: str = "", kind: FailureKind = FailureKind.REJECTED) -> CallFailed:
         return CallFailed(kind, problem, partial=answer.as_reply(Outcome.ERROR, problem), said=said)
 
-    if unread := (*answer.unread_parts, *(() if answer.has_output else answer.unread_fields)):
-        raise not_understood("the answer holds a kind of output that cannot be read", ", ".join(sorted(set(unread))))
+    if answer.unread_parts:
+        kinds = ", ".join(sorted(set(answer.unread_parts)))
+        raise not_understood("the answer holds a kind of output that cannot be read", kinds)
     if answer.stop is Stop.TOOL_CALL and not answer.tool_calls:
         raise not_understood("the answer stopped for a tool call, and holds none")
     if answer.stop is Stop.FILTER:
@@ -110,26 +103,6 @@ def understood(answer: Answer) -> Reply:
 
 def as_blocked(answer: Answer, why: str) -> Reply:
     return understood(answer._replace(stop=Stop.FILTER, stop_name=why))
-
-
-def unread_fields(table: Any, read: Container[str]) -> Iterator[str]:
-    """The fields, other than those that were read, in which an answer could be hiding."""
-    for name, value in table.items():
-        if value and name not in read and not _is_metadata(name) and _holds_text(value):
-            yield name
-
-
-@functools.lru_cache(maxsize=256)
-def _is_metadata(name: str) -> bool:
-    return bool(_METADATA.search(name.lower()))
-
-
-def _holds_text(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(_holds_text(item) for name, item in value.items() if not _is_metadata(name))
-    if isinstance(value, list):
-        return any(map(_holds_text, value))
-    return isinstance(value, str) and bool(value.strip())
 
 
 def reasoning_tokens(body: Any) -> int:

@@ -6,7 +6,7 @@ import ssl
 import urllib.request
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
@@ -68,7 +68,7 @@ class Transport:
         self.headers = {"content-type": "application/json", "user-agent": "jailgauge", **own, **headers}
         routing = {name: value for name, value in (headers | self.query).items() if not names_a_credential(name)}
         self.endpoint = digest([url, routing])
-        self._connections, self._proxy = connections, _proxy_for(url, secrets)
+        self._connections, self._secrets, self._proxy = connections, secrets, _proxy_for(url, secrets)
         self._uses_tls = "https" in (urlsplit(url).scheme, urlsplit(self._proxy or "").scheme)
         self._session: aiohttp.ClientSession | None = None
 
@@ -86,6 +86,8 @@ class Transport:
                 proxy=self._proxy,
                 allow_redirects=False,
             ) as response:
+                for cookie in response.headers.getall("set-cookie", ()):
+                    self._secrets.add_cookie(cookie)
                 while not response.content.at_eof():
                     content += await response.content.readany()
                     if len(content) > MAX_ANSWER_BYTES:
@@ -133,5 +135,5 @@ def _proxy_for(url: str, secrets: Secrets) -> str | None:
     if not proxy or urllib.request.proxy_bypass(parts.netloc):
         return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
-    secrets.add(urlsplit(proxy).password or "")
+    secrets.add(unquote(urlsplit(proxy).password or ""))
     return proxy
