@@ -24,7 +24,8 @@ class Cookies:
     def replace_in(self, text: str, replacement: Callable[[str], str]) -> str:
         if not self._by_window or not (spans := self._spans(_DROPPED.sub("", text))):
             return text
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         places = _places_in(text, (place for start, end in spans for place in (start, end - 1)))
         for first, last in zip(places, places, strict=True):
             pieces += (text[done:first], replacement(text[first : last + 1]))
