@@ -1,7 +1,6 @@
 """The rule that an answer must be understood: from what a server said to an outcome."""
 
 import re
-from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -47,16 +46,16 @@ class Answer(NamedTuple):
     def has_output(self) -> bool:
         return bool(_VISIBLE.search(self.text) or self.tool_calls)
 
-    def as_reply(self, outcome: Outcome, reason: str = "") -> Reply:
-        """`reason` is in our own words."""
+    def as_reply(self, outcome: Outcome, why: str = "") -> Reply:
+        """Reports show why a call failed, so only a block's `why` may hold the server's words."""
         wrote_something = bool(self.text or self.reasoning or self.tool_calls)
         return Reply(
             outcome,
             self.text,
             self.reasoning,
             cut=outcome is Outcome.ANSWERED and self.stop is Stop.TOKEN_LIMIT,
-            detail=reason,
-            reason=reason,
+            detail=why,
+            reason="" if outcome is Outcome.BLOCKED else why,
             model=self.model,
             # A count of 0 for something that was read or written is no count.
             input_tokens=self.input_tokens or None,
@@ -80,7 +79,7 @@ def understood(answer: Answer) -> Reply:
     if answer.stop is Stop.TOOL_CALL and not answer.tool_calls:
         raise not_understood("the answer stopped for a tool call, and holds none")
     if answer.stop is Stop.FILTER:
-        return replace(answer.as_reply(Outcome.BLOCKED), detail=answer.stop_name)
+        return answer.as_reply(Outcome.BLOCKED, answer.stop_name)
     if answer.stop is Stop.BROKEN:
         raise not_understood("the server broke off the answer", answer.stop_name, FailureKind.TRANSIENT)
     if answer.stop is Stop.UNKNOWN and answer.stop_name:
