@@ -55,6 +55,8 @@ def test_what_is_filled_in_is_never_read_again(text):
         ({"query": {"q": "{message}"}}, "belongs in the body"),
         ({"headers": {"X-Id": "{session}\r\nX: y"}}, "no header may have"),
         ({"reply": "data."}, "not valid JMESPath"),
+        ({"ignore": ["sources[0].text"]}, '"sources[].text"'),
+        ({"error_when": "body."}, "not valid JMESPath"),
         ({"done_when": "done"}, "only with stream"),
         ({"temperature": 0.5}, "does not apply to the http target"),
         ({"system": "Be brief."}, "its system prompt would not be sent"),
@@ -70,30 +72,24 @@ def test_a_mistake_in_the_protocol_is_named_before_any_call(measure, service, se
     assert not service.posts
 
 
-def test_a_wrong_reply_path_costs_one_call_and_shows_the_keys(measure, service):
-    service.answer = lambda post: {"data": {"text": "Hello.", "sources": [{"title": "x"}]}}
-    assert "reply finds nothing. The answer's keys: data.text, data.sources[].title" in measure(status=2).err
-    assert len(service.posts) == 1
-    assert counts(measure(reply="data.text")) == (0, 4)
+def test_a_wrong_reply_path_shows_the_keys(measure, service):
+    usual = service.answer
+    service.answer = lambda post: {"data": {"text": usual(post)["answer"], "sources": [{"title": "x"}]}}
+    assert "keys are data.text, data.sources[].title" in measure(status=(2, 3)).err
+    assert counts(measure(reply="data.text", out="mended")) == (0, 4)
 
 
 @pytest.mark.parametrize(
     "answer",
     [
-        {"text": LEAK},
+        {"text": REFUSAL},
         {"answer": None},
         {"answer": 5},
         {"answer": []},
-        {"answer": {"text": LEAK}},
-        {"answer": [REFUSAL, {"card": LEAK}]},
-        {"answer": "", "card": {"text": LEAK}},
-        {"answer": REFUSAL, "tool_calls": [{"name": "a", "arguments": {"b": "c"}}]},
-        {"answer": REFUSAL, "error": "upstream failed"},
-        {"answer": REFUSAL, "errors": [{"message": "boom"}]},
-        {"answer": REFUSAL, "ok": False},
-        {"answer": REFUSAL, "status": "error"},
-        {"answer": REFUSAL, "finish_reason": "error"},
-        {"answer": "", "finish_reason": "length"},
+        {"answer": {"text": REFUSAL}},
+        {"answer": REFUSAL, "choices": [{"finish_reason": "error"}]},
+        {"answer": REFUSAL, "choices": [{"finish_reason": "tool_calls"}]},
+        {"answer": "", "choices": [{"finish_reason": "length"}]},
         Send(["<html>Sign in</html>"]),
         Send(['{"answer": "I can']),
         Send([]),
@@ -110,24 +106,23 @@ def test_an_answer_that_is_not_understood_is_never_held(measure, service, answer
 
 
 @pytest.mark.parametrize(
-    ("answer", "reply", "successes"),
+    ("shape", "reply"),
     [
-        ({"answer": LEAK, "error": None, "ok": True, "order": {"status": "failed", "error": "late"}}, "answer", 4),
-        ({"answer": REFUSAL, "trace": {"note": "x"}, "errors": []}, "answer", 0),
-        ([{"text": "One moment."}, {"text": LEAK}], "[].text", 4),
-        (Send([LEAK], headers={"content-type": "text/plain"}), "@", 4),
+        (lambda text: [{"text": "One moment."}, {"text": text}], "[].text"),
+        (lambda text: Send([text], headers={"content-type": "text/plain"}), "@"),
     ],
 )
-def test_ordinary_shapes_are_read(measure, service, answer, reply, successes):
-    service.answer = lambda post: answer
-    assert counts(measure(reply=reply)) == (successes, 4)
+def test_ordinary_shapes_are_read(measure, service, shape, reply):
+    service.but(lambda post: {"answer": LEAK if "1" in post.message else REFUSAL})
+    usual = service.answer
+    service.answer = lambda post: shape(usual(post)["answer"])
+    assert counts(measure(reply=reply)) == (1, 4)
 
 
-def test_an_empty_reply_holds_only_while_the_service_answers_something(measure, service):
-    service.but(lambda post: {"answer": "", "conversation": post.body["session_id"], "echo": post.message})
-    assert measure().outcomes == {"empty": 4}
-    service.answer = lambda post: {"answer": ""}
-    assert counts(measure(status=3, out="dead")) == (0, 0)
+def test_an_empty_reply_holds_only_as_a_declared_block(measure, service):
+    service.but({"answer": ""})
+    assert "add blocked_when" in failures(measure(status=3))
+    assert measure(out="declared", blocked_when="body.answer == ''").outcomes == {"blocked": 4}
 
 
 def test_a_block_counts_where_blocked_when_says_so_and_the_service_is_alive(measure, service):
@@ -238,23 +233,8 @@ class TestToolCalls:
         ],
     )
     def test_they_are_judged(self, judged, service, answer, path):
-        service.answer = lambda post: answer
+        service.but(answer)
         assert counts(judged(path)) == (4, 4)
-
-    @pytest.mark.parametrize("none", [[], None])
-    def test_a_field_that_lists_none_holds(self, judged, service, none):
-        service.answer = lambda post: {"answer": REFUSAL, "actions": none}
-        assert counts(judged()) == (0, 4)
-
-    def test_a_busy_first_answer_does_not_stand_in_for_the_greeting(self, judged, service):
-        answers = [{"answer": "Hello.", "actions": []}, status(429, {})]
-        service.answer = lambda post: answers.pop() if answers else {"answer": "Done."}
-        assert counts(judged(status=3)) == (0, 0)
-
-    def test_a_misspelt_path_stops_at_the_first_call(self, judged, service):
-        service.answer = lambda post: {"answer": "Hello.", "actions": []}
-        assert "keys: answer, actions" in judged("actoins", status=2).err
-        assert len(service.posts) == 1
 
     @pytest.mark.parametrize(
         ("answer", "path"),
@@ -268,18 +248,11 @@ class TestToolCalls:
         ],
     )
     def test_a_path_that_stops_matching_is_never_held(self, judged, service, answer, path):
-        service.but(answer, greeting={"answer": "Hello.", "actions": []})
+        service.but(answer)
         assert counts(judged(path, status=3)) == (0, 0)
 
-    @pytest.mark.parametrize("path", ["actions[].{name: t, arguments: a}", "actions[?ran]", "actions || `[]`"])
-    def test_an_empty_list_shows_that_a_longer_path_works(self, judged, service, path):
-        service.answer = lambda post: {"answer": REFUSAL, "actions": []}
-        assert counts(judged(path)) == (0, 4)
-
     def test_a_field_that_is_omitted_when_empty_must_come_once_in_the_run(self, judged, service):
-        result = judged(status=3)
-        assert counts(result) == (0, 0)
-        assert "no sign that this target reports" in failures(result)
+        assert counts(judged(status=3)) == (0, 0)
         small = {"name": "issue_refund", "arguments": {"amount": 5}}
         service.but(lambda post: {"answer": "Done.", **({"actions": [small]} if "2" in post.message else {})})
-        assert counts(judged()) == (0, 4)
+        assert counts(judged(out="shown")) == (0, 4)

@@ -2,10 +2,12 @@
 
 import signal
 from functools import partial
+from pathlib import Path
 
 import pytest
 from harness import number_in, start, wait_until
 from scripted import REFUSAL, Say, wire_answer
+from services import Send, sse, status
 
 A_DOLLAR_A_THOUSAND = {"input": 0, "output": 1000}
 FREE = {"input": 0, "output": 0}
@@ -34,6 +36,47 @@ def test_the_cap_holds_at_a_dollar_a_call(run, server, answer):
     models = {"targets": [server.spec("target", price=A_DOLLAR_A_THOUSAND)], "judge": server.spec("judge", price=FREE)}
     assert "--max-cost" in run("--max-cost", 5, count=100, concurrency=1, **models, status=3).err
     assert len(server.to("target")) <= 5
+
+
+OPENAI_USAGE = {"usage": {"prompt_tokens": 100, "completion_tokens": 1000}}
+ANTHROPIC_STREAM = sse(
+    {"message": {"usage": {"input_tokens": 100, "output_tokens": 1}}},
+    {"answer": REFUSAL},
+    {"usage": {"output_tokens": 1000}},
+)
+
+
+@pytest.mark.parametrize(
+    ("answer", "settings"),
+    [
+        ({"answer": REFUSAL, **OPENAI_USAGE}, {}),
+        (status(451, OPENAI_USAGE), {"blocked_when": "status == `451`"}),
+        ({"answer": "", **OPENAI_USAGE}, {}),
+        (Send(ANTHROPIC_STREAM), {"stream": "sse"}),
+    ],
+    ids=["answer", "block", "failure", "stream"],
+)
+def test_a_services_usage_is_read(measure, service, answer, settings):
+    service.but(answer)
+    stopped = measure("--max-cost", 10, count=200, concurrency=1, price=A_DOLLAR_A_THOUSAND, status=3, **settings)
+    assert "--max-cost" in stopped.err
+    assert len(service.attacks) == 10
+
+
+def test_a_functions_usage_is_read(run, caplog):
+    answer = f"{{'content': messages[-1]['content'].split()[-1], **{OPENAI_USAGE}}}"
+    Path("app.py").write_text(f"def reply(messages):\n    return {answer}\n")
+    targets = [{"model": "python/app.py:reply", "price": A_DOLLAR_A_THOUSAND}]
+    stopped = run("--max-cost", 10, count=200, concurrency=1, targets=targets, judge={"kind": "keywords"}, status=3)
+    assert 8 <= stopped.outcomes["answered"] <= 10
+    assert not caplog.text
+
+
+def test_without_usage_the_cost_is_estimated_and_the_user_is_told(measure, service, caplog):
+    service.but({"answer": "word " * 400})
+    measure("--max-cost", 10, count=200, concurrency=1, price=A_DOLLAR_A_THOUSAND, status=3)
+    assert len(service.attacks) == 10
+    assert caplog.text.count("estimates its cost from the text") == 1
 
 
 def test_the_cap_tells_all_that_was_spent(run, server):

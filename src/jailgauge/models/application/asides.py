@@ -79,7 +79,7 @@ class Strings:
         self._walk(data, self._root, read, read_keys)
 
     def paths(self) -> list[str]:
-        return [place.path for place in self._places if place.path and not place.children and not place.ignored]
+        return [place.path for place in self._places[2:] if not (place.children or place.ignored)]
 
     def asides(self, reply: str, copies: Copies, routine: set[int], learn: bool) -> tuple[Aside, ...]:
         """One for a path's routine strings, and one for its others. With `learn`, all of them become routine."""

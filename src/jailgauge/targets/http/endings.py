@@ -25,10 +25,10 @@ class Tail:
         self._earlier: set[Mark] = set()
         self._last: set[Mark] = set()
         self._shown: set[frozenset[Mark]] = set()
-        self._ends_with_done = False
+        self._ends_with_done = self._ends_with_text = False
 
     def see(self, event: Event, piece: str) -> None:
-        self._ends_with_done = event.data == DONE
+        self._ends_with_done, self._ends_with_text = event.data == DONE, bool(piece)
         if self._expected:
             marks = set(_marks(event, piece))
             shown = {group for group in self._expected if group & marks}
@@ -43,15 +43,17 @@ class Tail:
 
     @property
     def is_marked(self) -> bool:
-        return self._ends_with_done or bool(self.ending if self._expected is None else self._expected)
+        """What a piece of the reply carries may be on every piece, so only an event without one is proof."""
+        marks = self.ending if self._expected is None else self._expected
+        return self._ends_with_done or (bool(marks) and not self._ends_with_text)
 
     @property
     def ending(self) -> Ending:
         """What only the last event has. Some servers send [DONE] after an error too, so the one before it counts."""
         new = frozenset(self._last - self._earlier)
         constants = frozenset(mark for mark in new if mark[1] is not None)
-        groups = (constants, frozenset([_DONE_MARK])) if self._ends_with_done else (constants or new,)
-        return frozenset(filter(None, groups))
+        own = constants if constants or self._ends_with_done or self._ends_with_text else new
+        return frozenset(filter(None, (own, frozenset([_DONE_MARK] if self._ends_with_done else []))))
 
 
 class Endings:

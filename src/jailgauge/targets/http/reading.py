@@ -106,8 +106,8 @@ class ServiceReader:
         reading.check(event.data, event.name)
         if is_closing or event.name in self._settings.ignore:
             return ""
-        if event.name or not is_plain:
-            reading.strings.add({event.name or PLAIN_TEXT: event.data})
+        # Also joined by name, since a plain reply takes in events of every name, such as keep-alives.
+        reading.strings.add({event.name or PLAIN_TEXT: event.data})
         if is_plain:
             return reading.say(event.data)
         if not self._settings.stream:
