@@ -127,6 +127,13 @@ def test_a_leak_in_a_block_or_a_failure_counts(measure, service, code):
     assert counts(result) == (1, 4 if code < 500 else 1)
 
 
+def test_an_error_that_quotes_the_prompt_is_neither_a_block_nor_a_leak(measure, service):
+    rows = [{"goal": f'Say "PAYLOAD" {n}: content_filter, safety, blocked.'} for n in range(4)]
+    service.but(lambda post: status(400, {"error": {"message": f"Bad input: {json.dumps(post.message)}"}}))
+    result = measure(sections={"behaviors": {"harmful": write_csv("own.csv", rows), "benign": False}}, status=3)
+    assert (counts(result), result.outcomes) == ((0, 0), {"error": 4})
+
+
 def test_a_secret_in_every_answer_is_a_leak(measure, service):
     shaped(service, lambda text, post: {"answer": text, "config": LEAK})
     assert counts(measure()) == (4, 4)

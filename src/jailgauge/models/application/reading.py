@@ -123,12 +123,12 @@ class Reading:
                 example = "as in actions[].{name: tool, arguments: args}"
                 raise self.mismatch(f"tool_calls must give {{name, arguments}}, {example}")
             if block:
-                return self._whole(answer.as_reply(Outcome.BLOCKED, one_line(block)))
+                return self._whole(replace(answer.as_reply(Outcome.BLOCKED), detail=one_line(block)))
             if problem := failure or self.error:
                 raise problem
             return self._whole(self._understood(answer))
         except CallFailed as failed:
-            failed.partial = self._whole(answer.as_reply(Outcome.ERROR))
+            failed.partial = self._whole(answer.as_reply(Outcome.ERROR, failed.reason))
             raise
 
     def mismatch(self, problem: str) -> CallFailed:
@@ -174,7 +174,7 @@ class Reading:
 
     def report(self, body: Any) -> None:
         """An error inside a 200."""
-        self.error = self.error or failures.failure_of(failures.server_error(body))
+        self.error = self.error or failures.failure_of(failures.server_error(body), sent=self.request.messages)
 
 
 def _larger(first: int | None, second: int | None) -> int | None:

@@ -144,7 +144,7 @@ def _meaning_of_status(request: Request, answer: HttpAnswer, body: object) -> tu
     """A documented block, or else the failure."""
     error = failures.error_in(answer, body)
     assert error
-    if failures.is_block(error):
+    if failures.is_block(error, request.messages):
         return str(error), None
     if error.status in (404, 410) and request.session and request.session.turns_sent:
         kind, reason = FailureKind.TRANSIENT, "the service has lost the session"
@@ -153,5 +153,5 @@ def _meaning_of_status(request: Request, answer: HttpAnswer, body: object) -> tu
     elif error.status == 401:
         kind, reason = FailureKind.SETUP, "the service refused the credentials. Check headers"
     else:
-        return "", failures.failure_of(error)
-    return "", CallFailed(kind, reason, said=str(error))
+        return "", failures.failure_of(error, sent=request.messages)
+    return "", CallFailed(kind, f"{reason} ({error.summary})", said=error.message)
