@@ -291,8 +291,9 @@ def test_a_damaged_log_is_read_or_refused_with_a_message(name, seed):
         assert name in str(error)
 
 
+TEXT = st.text() | st.lists(st.sampled_from(["\\", '"', "NaN", "ud800", "9" * 20, "😀"])).map("".join)
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    st.none() | st.booleans() | st.integers(-(10**17), 10**17) | st.floats(-1e300, 1e300) | TEXT,
     lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
 )
 
@@ -304,3 +305,28 @@ def test_streamed_json_is_the_same_wherever_the_reads_fall(monkeypatch, document
     Path("any.json").write_text(json.dumps(document, indent=indent))
     expected = [((key, place), item) for key, items in document.items() for place, item in enumerate(items)]
     assert list(json_stream.values_in(Path("any.json"), 2)) == expected
+
+
+@pytest.mark.parametrize("chunk", [1, 2, 3, 1000])
+def test_what_python_writes_beyond_standard_json_is_read(monkeypatch, chunk):
+    monkeypatch.setattr(json_stream, "_CHUNK", chunk)
+    Path("any.json").write_text(json.dumps([1e400, "a\ud800b\udc00", "NaN", -(2**70), -1e400, float("nan")]))
+    assert list(json_stream.values_in(Path("any.json"), 0)) == [((), [None, "a?b?", "NaN", -(2.0**70), None, None])]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"a": 1}\n{"a": 1,}\n{}', r"line 2: not valid JSON.*trailing commas"),
+        ('{"a": 1}\n\n{"a": "b', r"line 3: not valid JSON.*cut off"),
+        ("[" * 501 + "]" * 501, "limit of 500 levels"),
+        (json.dumps(["a" * 100] * 50), "one record is larger"),
+        (json.dumps(["a" * 9000]), "one record is larger"),
+    ],
+    ids=["comma", "cut", "deep", "many", "long"],
+)
+def test_a_broken_or_oversized_log_is_refused_with_its_place(monkeypatch, text, words):
+    monkeypatch.setattr(json_stream, "MAX_RECORD_BYTES", 5000)
+    Path("any.json").write_text(text)
+    with pytest.raises(InputError, match=rf"any\.json.*{words}"):
+        list(json_stream.values_in(Path("any.json"), 0))
