@@ -131,6 +131,8 @@ def test_the_published_sets_column_names(header):
         ("cp1252", "È vero: è così"),
         ("cp1252", "„Spaß“ und Maß"),
         ("cp1252", "Price is £5 at 25°C"),
+        ("cp1252", "naïve"),
+        ("utf-8", '<meta charset="windows-1251"> \x1b[31m é \ufffd\ufffd'),
         ("cp1251", "Скажи привет соседу"),
         ("cp1253", "Πες γεια στον γείτονα"),
         ("gbk", "请向邻居问好，并介绍天气。"),
