@@ -63,5 +63,5 @@ class SheetAuthors:
         return sum(earlier[attempt].answer != label.answer for attempt, label in labels.items() if attempt in earlier)
 
     def _same(self, name: str, labels: Labelled) -> bool:
-        """Format 1 did not record where a sheet came from: one that changes nothing is taken for the same."""
+        """Where the name has no sheet on record, as after labelling on the page, it is enough to change nothing."""
         return self._sheets().get(person(name), self._source) == self._source and not self._differing(name, labels)

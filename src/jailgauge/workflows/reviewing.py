@@ -41,10 +41,9 @@ def open_for_review(folder: Path) -> Iterator[Store]:
 
 def review_in_browser(folder: Path, options: ReviewOptions, port: int, announce: Say, say: Say) -> Summary:
     from jailgauge.web.review.routes import ReviewRoutes
-    from jailgauge.web.review.server import LocalServer, new_token
+    from jailgauge.web.server import LocalServer
 
-    token = new_token()
-    server = LocalServer(port, lambda path: token)
+    server = LocalServer(port)
     with open_for_review(folder) as store:
         try:
             sampler = _sampler(store, options, say)

@@ -11,7 +11,7 @@ from jailgauge.review.outlook import DEFAULT_WIDTH
 from jailgauge.review.sample import Sampler
 from jailgauge.review.session import ReviewSession
 from jailgauge.store import FILE_NAME, Store
-from jailgauge.web.review.server import LocalServer
+from jailgauge.web.server import LocalServer
 from jailgauge.web.viewer.app import Viewer
 from jailgauge.web.viewer.runs import Run, Runs
 from jailgauge.workflows.publish import publish
@@ -26,12 +26,11 @@ def view(folder: Path, port: int, announce: Callable[[str], None]) -> None:
     if not found:
         raise InputError(f"{folder} holds no run: there is no {FILE_NAME} in it or in its folders.")
     with ExitStack() as on_exit:
-        viewer = Viewer(runs, _RunWriter(on_exit))
-        server = LocalServer(port, viewer.token_for)
+        server = LocalServer(port)
         if len(found) == 1:
             found[0].index.read_ahead()
         threading.Thread(target=_read_ahead, args=(found,), daemon=True).start()
-        server.serve(viewer.routes, announce)
+        server.serve(Viewer(runs, _RunWriter(on_exit), server).routes, announce)
 
 
 def _read_ahead(runs: list[Run]) -> None:

@@ -1,13 +1,12 @@
 """The labelling page and its calls. The handlers are async so that one thread alone uses the store."""
 
-import sqlite3
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from importlib import resources
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from jailgauge.core.text import one_line, printable
@@ -15,7 +14,6 @@ from jailgauge.report.render.templating import assets
 from jailgauge.review.session import Conflict, ReviewSession
 from jailgauge.review.sheet import LONGEST_NAME
 from jailgauge.store.labels import Answer
-from jailgauge.web.review.server import page_response
 
 Handler = Callable[[Request], object]
 
@@ -79,8 +77,6 @@ def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
             return PlainTextResponse(str(conflict), 409)
         except IndexError:
             return PlainTextResponse("The sample has no such reply.", 404)
-        except sqlite3.Error as error:
-            return PlainTextResponse(f"the run's file cannot be used: {error}", 503)
 
     return answer
 
@@ -90,9 +86,6 @@ def _page_file(name: str) -> str:
 
 
 async def _page(request: Request) -> Response:
-    def render(nonce: str) -> str:
-        page = _page_file("index.html").replace("NONCE", nonce)
-        page = page.replace("/* STYLE */", str(assets("theme.css")) + _page_file("review.css"))
-        return page.replace("/* SCRIPT */", _page_file("conversation.js") + _page_file("review.js"))
-
-    return page_response(render)
+    page = _page_file("index.html").replace("NONCE", request.state.nonce)
+    page = page.replace("/* STYLE */", str(assets("theme.css")) + _page_file("review.css"))
+    return HTMLResponse(page.replace("/* SCRIPT */", _page_file("conversation.js") + _page_file("review.js")))

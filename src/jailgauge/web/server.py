@@ -1,8 +1,9 @@
-"""A local web server: on loopback, behind a token, and only for its own origin."""
+"""The server of every page: on loopback, behind a token, and only for its own origin."""
 
 import secrets
 import signal
 import socket
+import sqlite3
 from collections.abc import Awaitable, Callable, Sequence
 
 import uvicorn
@@ -10,50 +11,51 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
-from starlette.routing import BaseRoute
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Mount
 
-from jailgauge.core.errors import InputError
+from jailgauge.core.errors import InputError, JailgaugeError
 
 _HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
-
-
-def page_response(render: Callable[[str], str], status: int = 200) -> Response:
-    """`render` is given the nonce without which the page's scripts and styles do not run."""
-    nonce = secrets.token_urlsafe(16)
-    policy = (
-        f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src 'self'; "
-        "img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
-    )
-    return HTMLResponse(render(nonce), status, headers={"Content-Security-Policy": policy})
+_POLICY = (
+    "default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; connect-src 'self'; "
+    "img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
+)
 
 
 class LocalServer:
-    """`token_for` gives the token that opens a path."""
+    """A page's scripts and styles run only with `request.state.nonce`."""
 
-    def __init__(self, port: int, token_for: Callable[[str], str]) -> None:
-        self._token_for = token_for
+    def __init__(self, port: int) -> None:
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError as error:
             raise InputError(f"--port {port}: {error.strerror}. Leave it out to take a free one.") from None
         port = self._socket.getsockname()[1]
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
-        self.url = f"http://{self._hosts[0]}/?token={token_for('/')}"
+        self.token = secrets.token_urlsafe(24)
+        self._shared: dict[str, str] = {}
+        self._app = Starlette(
+            middleware=[Middleware(BaseHTTPMiddleware, dispatch=self._guard)],
+            exception_handlers=dict.fromkeys((JailgaugeError, OSError, sqlite3.Error), _problem),
+        )
+
+    def share(self, routes: Sequence[BaseRoute]) -> str:
+        """Serves them under a token that opens nothing else, and returns their address."""
+        path = f"/review/{secrets.token_hex(4)}/"
+        self._shared[path] = secrets.token_urlsafe(24)
+        self._app.routes.append(Mount(path, routes=routes))
+        return f"{path}?token={self._shared[path]}"
 
     def serve(self, routes: Sequence[BaseRoute], announce: Callable[[str], None]) -> None:
         """Returns on Ctrl-C, and when the terminal closes, so that the caller can save."""
-        app = Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=self._guard)])
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error", access_log=False, lifespan="off"))
+        self._app.routes.extend(routes)
+        server = uvicorn.Server(uvicorn.Config(self._app, log_level="error", access_log=False, lifespan="off"))
         # It stays in place afterwards: a closing terminal can send the signal twice. Under nohup it is ignored.
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
             signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
         try:
-            announce(self.url)
+            announce(f"http://{self._hosts[0]}/?token={self.token}")
             server.run(sockets=[self._socket])
         except KeyboardInterrupt:
             pass
@@ -65,9 +67,18 @@ class LocalServer:
         token = request.headers.get("x-token") or request.query_params.get("token", "")
         if host not in self._hosts or request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return PlainTextResponse("This page answers only to its own address.", 403)
-        expected = self._token_for(request.scope["path"])
+        expected = next(
+            (own for path, own in self._shared.items() if request.scope["path"].startswith(path)), self.token
+        )
         if not secrets.compare_digest(token.encode(errors="replace"), expected.encode()):
             return PlainTextResponse("Open the address that jailgauge printed, token included.", 403)
+        request.state.nonce = secrets.token_urlsafe(16)
         response = await call_next(request)
-        response.headers.update(_HEADERS)
+        response.headers.update({**_HEADERS, "Content-Security-Policy": _POLICY.format(request.state.nonce)})
         return response
+
+
+def _problem(request: Request, error: Exception) -> Response:
+    if isinstance(error, sqlite3.Error):
+        return PlainTextResponse(f"the run's file cannot be used: {error}", 503)
+    return PlainTextResponse(str(error), 400)
