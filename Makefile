@@ -5,10 +5,13 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 SERVERS := $(CURDIR)/.servers
 CONDA_CREATE := micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
 
-.PHONY: demo test lint bench servers
+.PHONY: demo check test lint bench servers
 
 demo: .venv/.local
 	$(BIN)/jailgauge demo
+
+check: lint
+	$(BIN)/pytest -n 2 -m "not slow"
 
 test: .venv/.dev
 	$(BIN)/python tests/prepare.py

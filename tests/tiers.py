@@ -1,0 +1,34 @@
+"""Marks as `slow`, for `make check` to leave out, each test that starts a process or needs a model or a browser."""
+
+import inspect
+from pathlib import Path
+
+import pytest
+
+COSTLY = {"subprocess", "browser", "small_model", "jbb_wheel"}
+
+
+def names_reached(function, seen):
+    """The modules and fixtures that a function names, itself or through the tests' other functions."""
+    function = inspect.unwrap(function)
+    if function in seen or Path(function.__code__.co_filename).parent != Path(__file__).parent:
+        return
+    seen.add(function)
+    codes = [function.__code__]
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        yield from code.co_names
+        if "getfixturevalue" in code.co_names:
+            yield from code.co_consts
+        for helper in filter(inspect.isfunction, map(function.__globals__.get, code.co_names)):
+            yield from names_reached(helper, seen)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        fixtures = [definitions[-1].func for definitions in item._fixtureinfo.name2fixturedefs.values()]
+        names = {name for function in (item.function, *fixtures) for name in names_reached(function, set())}
+        # Only tests that share a model or a real server are grouped.
+        if COSTLY & {*names, *item.fixturenames} or item.get_closest_marker("xdist_group"):
+            item.add_marker("slow")
