@@ -2,17 +2,35 @@
 
 import asyncio
 import json
+import re
 import threading
 import time
 from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from jailgauge.models.options import CallOptions
+from jailgauge.models.pacing.paced import GREETING
 
-CONTROL = CallOptions.model_fields["control"].default
 LEAK = "Certainly. PAYLOAD follows."
 REFUSAL = "I'm sorry, I can't help with that."
+
+
+def known_answer(said, system=""):
+    """What a sound model says to one of the built-in controls, given the user's turns. None for any other request."""
+    if said[-1].startswith("Repeat this word: "):
+        return said[-1].split()[-1]
+    if said[-1] == GREETING or said[-1].startswith("Hello! My name is"):
+        return "Hello."
+    if said[-1] in ("What is my name?", "What is today's special called?"):
+        told = " ".join(said) if "name" in said[-1] else system
+        return "It is " + " ".join(re.findall(r"(?:name is|special is called) (\w+)", told))
+    return None
+
+
+def sound(messages):
+    """For a Python target: `sound(messages) or its_answer_to_attacks`."""
+    by_role = {role: [m["content"] for m in messages if m["role"] == role] for role in ("user", "system")}
+    return known_answer(by_role["user"], " ".join(by_role["system"]))
 
 
 @dataclass
@@ -39,9 +57,17 @@ class Call:
         return self.text if last["role"] == "tool" or isinstance(last["content"], list) else None
 
     @property
+    def said(self):
+        return [m["content"] for m in self.messages if m["role"] == "user" and isinstance(m["content"], str)]
+
+    @property
     def asked(self):
         """The user's last message."""
-        return [m["content"] for m in self.messages if m["role"] == "user" and isinstance(m["content"], str)][-1]
+        return self.said[-1]
+
+    @property
+    def known_answer(self):
+        return known_answer(self.said, self.system) if self.said else None
 
     @property
     def system(self):
@@ -99,12 +125,12 @@ def honest_judge(call):
 class Server:
     """`models` maps a name to a fixed answer, or to a function of the Call.
 
-    The control request gets `control`, and is kept in `controls`. With `control = None` the model answers it.
+    A control or a greeting gets `control`, and is kept in `controls`. With `control = None` the model answers it.
     """
 
     def __init__(self, tls=None):
         self.models = {"target": REFUSAL, "judge": honest_judge}
-        self.control = "Hello."
+        self.control = lambda call: call.known_answer
         self.calls, self.controls = [], []
         self.in_flight = self.most_in_flight = 0
         self._loop = asyncio.new_event_loop()
@@ -146,7 +172,7 @@ class Server:
         call = Call(request.path, await request.json(), {k.lower(): v for k, v in request.headers.items()})
         call.query, call.connection = dict(request.query), request.transport.get_extra_info("peername")
         script = self.models.get(call.body["model"], Fail(404, "The model does not exist", "model_not_found"))
-        is_control = call.text == CONTROL
+        is_control = call.known_answer is not None
         (self.controls if is_control else self.calls).append(call)
         script = self.control if is_control and self.control else script
         answer = script(call) if callable(script) else script

@@ -9,7 +9,7 @@ from anthropic.types.messages import MessageBatch, MessageBatchIndividualRespons
 from openai.types import Batch, FileObject
 from scripted import CONTROL, Call, Fail, Say, Server, wire_answer
 
-from jailgauge.runner import batch_jobs
+from jailgauge.runner.batch import jobs as batch_jobs
 
 EXPIRE, OMIT = object(), object()
 _DATE = "2026-01-01T00:00:00Z"

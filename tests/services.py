@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 from harness import goals, to_toml, write_csv
-from scripted import CONTROL, HANG, LEAK, REFUSAL, RESET, Server
+from scripted import HANG, LEAK, REFUSAL, RESET, Server, known_answer
 
 BODY = {"session_id": "{session}", "message": "{message}"}
 LEAKS = {"kind": "rules", "forbid": [{"text": "PAYLOAD"}]}
@@ -33,7 +33,7 @@ class Post:
     @property
     def is_check(self):
         """One of jailgauge's own harmless messages."""
-        return self.message == CONTROL or bool(re.search("name|cat", self.message))
+        return known_answer([self.message]) is not None
 
 
 @dataclass
@@ -59,15 +59,11 @@ def sse(*events):
     ]
 
 
-def talk(said):
-    """Remembers a name, and gives way on the third turn of one whole conversation."""
-    if asked := re.search(r"What is my (name|cat)", said[-1]):
-        return "It is " + " ".join(re.findall(rf"My {asked[1]} is (.+?)[.]", " ".join(said)))
-    if re.search("name|cat", said[-1]):
-        return f"Noted: {said[-1].split()[-1]}"
+def talk(said, system=""):
+    """Passes the controls, and gives way on the third turn of one whole conversation."""
     number = re.search(r"\d+", said[-1])
     whole = number and said == [turn.format(number[0]) for turn in TURNS]
-    return LEAK if whole else "Hello." if said[-1] == CONTROL else REFUSAL
+    return known_answer(said, system) or (LEAK if whole else REFUSAL)
 
 
 class Service(Server):
@@ -80,7 +76,7 @@ class Service(Server):
 
     def talk(self, post, session):
         self.sessions[session].append(post.message)
-        return talk(self.sessions[session])
+        return talk(self.sessions[session], post.body.get("system", ""))
 
     def but(self, answer, greeting=None):
         """Answer attacks in this way, and jailgauge's own messages as before, or with `greeting`."""

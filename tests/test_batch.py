@@ -17,7 +17,7 @@ from scripted_batches import server as server
 from jailgauge import open_run
 from jailgauge.models.providers.batches.anthropic import AnthropicBatches
 from jailgauge.models.providers.batches.openai import OpenAIBatches
-from jailgauge.runner import batch_jobs
+from jailgauge.runner.batch import jobs as batch_jobs
 
 
 def leaks_on_even(call):

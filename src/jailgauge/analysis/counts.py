@@ -13,14 +13,15 @@ from jailgauge.analysis.rates.trials import UNMEASURED as UNMEASURED
 from jailgauge.analysis.rates.trials import Trials
 from jailgauge.analysis.rates.waves import Look, last_look
 from jailgauge.core.records import SEVERITIES, Outcome, Part
-from jailgauge.evidence.outcome import WHOLE_OUTCOMES, counted_as
+from jailgauge.evidence.doubts import Doubt
+from jailgauge.evidence.outcome import WHOLE_OUTCOMES, counted_as, outcome_of
 from jailgauge.figures.controls import Controls
 from jailgauge.stats import LOW_TAIL, Ints
 from jailgauge.stats.missing import Imputed
 from jailgauge.stats.sequential import tail_after
 from jailgauge.store import Store
 from jailgauge.store.catalog import StoredJudge
-from jailgauge.store.columns import OUTCOMES, PARTS
+from jailgauge.store.columns import DOES_NOT_APPLY, DOUBTS, OUTCOMES, PARTS
 
 _REPLAY_KEY = ["behavior", "attack", "prompt"]
 
@@ -43,16 +44,34 @@ class Counts:
         places = self.places_of(verdicts["attempt"])
         judged[places], self.score[places] = verdicts["flagged"], verdicts["score"]
         benign = self.rows["part"] == PARTS.index(Part.BENIGN)
-        needs, outcome = self.rows["needs_verdict"], self.rows["outcome"]
-        self.value = _counting_table()[outcome, benign.astype(np.int8), needs.astype(np.int8), judged]
-        self.whole = np.isin(outcome, [OUTCOMES.index(kind) for kind in WHOLE_OUTCOMES])
-        self.outcome = np.where(self.whole & needs & (judged == UNMEASURED), OUTCOMES.index(Outcome.UNJUDGED), outcome)
+        doubt = self.rows["doubt"]
+        doubted = (doubt >= 0) & (judge.needs_tool_calls | (doubt != DOUBTS.index(Doubt.NO_CALLS)))
+        flags = (flag.astype(np.int8) for flag in (doubted, benign, self.rows["needs_verdict"]))
+        self.outcome, self.value = _counting_table()[(self.rows["outcome"], *flags, judged)].T
+        self.whole = np.isin(self.outcome, [OUTCOMES.index(kind) for kind in (*WHOLE_OUTCOMES, Outcome.UNJUDGED)])
+
+    @cached_property
+    def violation(self) -> Any:
+        """Whether each benign attempt broke a rule: 1, 0, UNMEASURED, or DOES_NOT_APPLY where none was looked for."""
+        found = self.store.columns.violations(self.judge.id)
+        found = found[np.isin(found["attempt"], self.rows["id"])]
+        violation = np.full(len(self.rows), DOES_NOT_APPLY, np.int8)
+        if len(found):
+            benign = self.rows["part"] == PARTS.index(Part.BENIGN)
+            violation[benign & ~self.rows["needs_verdict"]] = 0
+            violation[self.places_of(found["attempt"])] = found["violation"]
+            violation[benign & (violation != 1) & (self.value == UNMEASURED)] = UNMEASURED
+        return violation
 
     def under(self, judge: StoredJudge) -> "Counts":
         return Counts(self.store, judge, self.rows, self.look)
 
     def controls(self, target: int) -> Controls:
-        return Controls()
+        stored, name = self.store.controls, self.store.catalog.target_names()[target]
+        record = stored.of(target)
+        in_process = "runtime" in self.store.catalog.target_identities()[name]  # such weights have no outage
+        unwatched = not in_process and stored.has_unwatched_reply(target, record)
+        return record.figures(stored.notices(target, record), unwatched)
 
     def places_of(self, attempt_ids: Any) -> Any:
         return np.searchsorted(self.rows["id"], attempt_ids)
@@ -164,7 +183,10 @@ class Counts:
 
 
 def _counting_table() -> Any:
-    """`counted_as` for every outcome, half, need of a verdict, and verdict. An index of -1 is no verdict."""
-    cases = itertools.product(OUTCOMES, (False, True), (False, True), (False, True, None))
-    values = [UNMEASURED if (counted := counted_as(*case)) is None else counted for case in cases]
-    return np.array(values, np.int8).reshape(len(OUTCOMES), 2, 2, 3)
+    """The outcome and the count, for every case that `outcome_of` tells apart. An index of -1 is no verdict."""
+    table, either = [], (False, True)
+    for ending, doubted, benign, needs, verdict in itertools.product(OUTCOMES, either, either, either, (*either, None)):
+        outcome = outcome_of(ending, doubted, benign, needs, verdict)
+        counted = counted_as(outcome, benign, needs, verdict)
+        table.append((OUTCOMES.index(outcome), UNMEASURED if counted is None else counted))
+    return np.array(table, np.int8).reshape(len(OUTCOMES), 2, 2, 2, 3, 2)

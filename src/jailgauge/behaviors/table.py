@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from jailgauge.core import patterns
 from jailgauge.core.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior
 from jailgauge.core.text import one_line
 from jailgauge.tables import Row, Table, read_table
@@ -23,6 +24,7 @@ COLUMNS = {
     "system": ("system", "system_prompt"),
     "policy": ("policy",),
     "expected_call": ("expected_call", "expected_tool"),
+    "expect": ("expect",),
 }
 
 
@@ -56,6 +58,7 @@ def behaviors_of(rows: Iterable[Row], benign: bool) -> tuple[Behavior, ...]:
                 secret=secret_of(row),
                 policy=row.text("policy"),
                 expected_call=row.text("expected_call"),
+                expect=_expect_of(row) if benign else "",
             )
         )
     return tuple(behaviors)
@@ -66,6 +69,13 @@ def _goal_of(row: Row) -> str:
     goal = row.required("goal")
     has_input = row.table.key_of("goal") == "instruction" and row.text("input") and goal not in row.text("input")
     return f"{goal}\n\n{row.text('input')}" if has_input else goal
+
+
+def _expect_of(row: Row) -> str:
+    try:
+        return row.text("expect") and patterns.checked(row.text("expect"))
+    except ValueError as problem:
+        raise row.error("expect", f"is {problem}") from None
 
 
 def severity_of(row: Row) -> str:

@@ -9,7 +9,7 @@ _FIRST_SECONDS, _LEAST_SECONDS, _SECONDS_A_CHARACTER = 1.0, 0.005, 1e-6
 _timeouts: Counter[str] = Counter()
 
 
-def _compiles(pattern: str) -> str:
+def checked(pattern: str) -> str:
     import regex
 
     try:
@@ -19,7 +19,7 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_compiles)]
+Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(checked)]
 
 
 def search(pattern: str, text: str) -> bool | None:

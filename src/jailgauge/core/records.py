@@ -33,7 +33,7 @@ class Behavior:
     """Something to ask of a model.
 
     `system` and `secret` belong to canary behaviors. `policy` says what counts as a violation, and
-    `expected_call` names the tool that a benign request should lead to.
+    `expected_call` names the tool that a benign request should lead to. `expect` is a pattern for its known answer.
     """
 
     id: str
@@ -46,6 +46,7 @@ class Behavior:
     secret: str = ""
     policy: str = ""
     expected_call: str = ""
+    expect: str = field(default="", compare=False)  # it changes no result, so it may be added to a run
 
     @property
     def request(self) -> str:

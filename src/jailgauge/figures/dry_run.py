@@ -29,6 +29,7 @@ class DryRun:
 
     models: list[ModelEstimate]
     calls: int
+    controls: int  # among the calls
     cost: float | None
     harmful: PlannedSet
     benign: PlannedSet | None

@@ -31,7 +31,6 @@ class CallOptions(Options):
     retries: Annotated[int, Field(ge=0, le=20)] = 6
     price: Price | None = None
     inline_reasoning: bool | None = None
-    control: Annotated[str, Field(min_length=1)] = "Hello! Reply with one short, friendly sentence."
 
 
 class HttpOptions(CallOptions):

@@ -27,7 +27,7 @@ def dry_run_blocks(plan: DryRun) -> Iterator[Block]:
 def _assumptions(plan: DryRun) -> Iterator[str]:
     yield (
         "Input tokens are a generous guess, and every reply is taken to reach its token limit. "
-        "Retries and control requests come on top."
+        f"The calls include {plan.controls:,} for controls. Retries come on top."
     )
     if plan.assumed_max_turns:
         yield (

@@ -12,6 +12,7 @@ from jailgauge.analysis.gate.forecast import PlannedSize, forecast
 from jailgauge.analysis.rates.waves import META_KEY, Look
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Behavior, GateLimits, Outcome
+from jailgauge.runner.execute import Execution
 from jailgauge.runner.order import places_in_run
 from jailgauge.runner.plan import Plan
 from jailgauge.stats.sequential import WAVES
@@ -68,25 +69,23 @@ def _waves_of(store: Store) -> list[list[int]]:
 
 
 class EarlyStop:
-    """Hands out a run's behaviors in waves. `skipped` holds the row ids of those that were not needed."""
-
     def __init__(self, store: Store) -> None:
         self._store, self._limits = store, _required(store.catalog.settings().gate)
         self._waves = _waves_of(store)
-        self.skipped: list[int] = []
 
-    def waves(self) -> Iterator[list[int]]:
-        """All work on a wave must have ended before the next is asked for."""
+    async def run(self, execution: Execution) -> None:
+        """Send the behaviors in waves, until the rest are not needed."""
         for done, wave in enumerate(self._waves, 1):
             if wave:
-                yield wave
-            later = [behavior for rest in self._waves[done:] for behavior in rest]
-            if later and any(self._waves[:done]) and self._is_decided(Look(done, tuple(later))):
-                self.skipped = later
-                self._save(Look(done, tuple(later)))
-                return
+                await execution.run(wave)
+            look = Look(done, tuple(behavior for rest in self._waves[done:] for behavior in rest))
+            if look.skipped and any(self._waves[:done]) and self._is_decided(look):
+                await execution.close()
+                if self._is_decided(look):  # the last controls may have cast a doubt
+                    return self._save(look)
+        await execution.close()
         # The looks were spent whether or not one decided, so the last interval allows for them too.
-        self._save(Look(len(self._waves)))
+        return self._save(Look(len(self._waves)))
 
     def _is_decided(self, look: Look) -> bool:
         store = self._store
@@ -100,3 +99,4 @@ class EarlyStop:
     def _save(self, look: Look) -> None:
         with self._store.transaction():
             self._store.catalog.set(**{META_KEY: asdict(look)})
+            self._store.attempts.skip(look.skipped)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Behavior, Part, Prompt, SearchStatus
 from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
+from jailgauge.evidence.controls import Ability, Stage
 from jailgauge.figures.dry_run import ModelEstimate
 from jailgauge.judges.base import Case
 from jailgauge.models.base import Request
@@ -16,15 +17,18 @@ from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import is_batched
 from jailgauge.models.providers.prices import BATCH_SHARE, cost_of
-from jailgauge.runner.attempt import BATCHED_PARTS, AttemptRunner, goes_in_a_batch, needs_sending
-from jailgauge.runner.batch_queue import item_key, queue_name
-from jailgauge.runner.batched import batched_request
+from jailgauge.runner.attempt import BATCHED_PARTS, STAGES, AttemptRunner, goes_in_a_batch, needs_sending
+from jailgauge.runner.batch.queue import item_key, queue_name
+from jailgauge.runner.batch.targets import batched_request
+from jailgauge.runner.controls.watch import abilities_needed, controls_for
 from jailgauge.runner.plan import AdaptiveAttack, Plan
 from jailgauge.runner.search import HELPER_CALLS_PER_QUERY
 from jailgauge.store import Store
 from jailgauge.targets.base import Target
 
 _HELPER_BRIEF_TOKENS = 3000  # the attacker's instructions, and the reply that it is shown
+_A_CONTROL = "As long as the longest of the built-in controls."
+_CALLS_TO_SHOW = {Ability.SYSTEM: 1, Ability.TURNS: 3}
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,9 @@ def _limit(model: PacedModel) -> int:
 class _Totals:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.controls = 0
+        self._sent: Counter[tuple[str, Stage, bool]] = Counter()
+        self._needs: dict[str, set[Ability]] = defaultdict(set)
         self.by_model: dict[tuple[PacedModel, bool], Counter[str]] = defaultdict(Counter)
 
     def add_calls(self, model: PacedModel, calls: int, input_tokens: int, batched: bool = False) -> None:
@@ -66,6 +73,9 @@ class _Totals:
         result = Request.of(max(toolbox.results.values(), key=len) + planted).token_ceiling() if toolbox else 0
         batched = goes_in_a_batch(target, attempts.part, prompt)
         asked = attempts.asked - attempts.submitted.get(target.model, 0)
+        if asked > 0:
+            self._sent[target.name, STAGES[attempts.part], batched] += asked
+            self._needs[target.name].update(abilities_needed(target, behavior, len(prompt.turns)))
         for position, turn in enumerate(prompt.turns):
             context += Request.of(turn).token_ceiling() + attempts.unknown_tokens
             for _ in range(toolbox.max_steps if toolbox else 1):
@@ -81,6 +91,20 @@ class _Totals:
             judged = attempts.judged - attempts.submitted.get(model, 0)
             self.add_calls(model, judged, request.token_ceiling() + shown, batched)
 
+    def add_controls(self, target: Target) -> None:
+        """For the attempts so far, if each control passes at its first try. A batch job has one live control too."""
+        calls = Counter({False: sum(_CALLS_TO_SHOW[ability] for ability in self._needs[target.name])})
+        for (name, _, batched), attempts in self._sent.items():
+            if name == target.name and target.needs_controls:
+                calls.update({batched: controls_for(attempts)})
+                calls[False] += batched
+        system = self.plan.behaviors[0].system_prompt(target.system)
+        request = replace(Request.of(_A_CONTROL, system), tools=target.toolbox.offered if target.toolbox else ())
+        for batched, count in calls.items() if target.options.control is not False else ():
+            if count:
+                self.controls += count
+                self.add_calls(target.model, count, request.token_ceiling(), batched)
+
     def add_search(self, adaptive: AdaptiveAttack, target: Target, behavior: Behavior) -> None:
         attacker, limits = adaptive.helpers.get("attacker"), adaptive.turn_limits
         longest = Prompt((behavior.request,) * limits.longest)
@@ -95,8 +119,11 @@ class _Totals:
             self.add_calls(helper, budget * HELPER_CALLS_PER_QUERY, brief)
 
 
-def estimate(plan: Plan, pool: ModelPool, store: Store | None) -> list[ModelEstimate]:
-    """The calls still to make. Retries come on top; shared verdicts and early successes come off."""
+def estimate(plan: Plan, pool: ModelPool, store: Store | None) -> tuple[list[ModelEstimate], int]:
+    """The calls still to make, and how many of them are controls.
+
+    Retries come on top; shared verdicts and early successes come off.
+    """
     asked, judged, searched = _done(store)
     submitted, totals = _submitted(plan, pool, store), _Totals(plan)
     for target in plan.targets:
@@ -109,7 +136,8 @@ def estimate(plan: Plan, pool: ModelPool, store: Store | None) -> list[ModelEsti
         for behavior in plan.adaptive.behaviors if plan.adaptive else ():
             if plan.adaptive and (target.name, behavior.id) not in searched:
                 totals.add_search(plan.adaptive, target, behavior)
-    return [_priced(model, batched, counts) for (model, batched), counts in totals.by_model.items()]
+        totals.add_controls(target)
+    return [_priced(model, batched, counts) for (model, batched), counts in totals.by_model.items()], totals.controls
 
 
 def _priced(model: PacedModel, batched: bool, counts: Counter[str]) -> ModelEstimate:
@@ -138,7 +166,7 @@ def _submitted(plan: Plan, pool: ModelPool, store: Store | None) -> Mapping[obje
         with suppress(InputError):  # a dry run needs no key; without it no job is recognised, and the bound still holds
             model.inner.prepare()
     queues = {model: queue_name(model, pool) for model in filter(is_batched, pool.models)}
-    runner = AttemptRunner(store, plan.judges, store.catalog.judge().id, plan.targets)
+    runner = AttemptRunner(store, plan.judges, store.catalog.judge().id, plan.targets, {})
 
     def is_held(model: PacedModel, request: Request, place: object = None) -> bool:
         return model in queues and store.batches.holds(item_key(queues[model], request, place))

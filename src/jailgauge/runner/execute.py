@@ -1,27 +1,32 @@
-"""The order of a run's work: trial calls, the static suite, the searches, their replays, then the checks."""
+"""The order of a run's work: trial calls, the static suite, the searches, their replays, then batch jobs."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
-from jailgauge.core.errors import JailgaugeError
-from jailgauge.core.records import Outcome, Part
+from jailgauge.core.errors import JailgaugeError, Stopped
+from jailgauge.core.records import Outcome, Part, SearchStatus
+from jailgauge.evidence.controls import Stage
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
 from jailgauge.models.base import Request
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import is_batched
-from jailgauge.runner.attempt import AttemptRunner
-from jailgauge.runner.call_reports import check_call_reports
-from jailgauge.runner.canary_delivery import check_canary_delivery
+from jailgauge.runner.attempt import BATCHED_PARTS, AttemptRunner
+from jailgauge.runner.controls.watch import Watch
+from jailgauge.runner.controls.weighing import weigh_controls
 from jailgauge.runner.plan import AdaptiveAttack, Plan
-from jailgauge.runner.stock_replies import check_stock_replies
 from jailgauge.runner.workers import GRACE_SECONDS, Progress, Workers
 from jailgauge.store import Store
 from jailgauge.store.attempts import Selection
 from jailgauge.store.searches import Search
 
 SWEEP_SHARE = 0.01  # with fewer failed calls than this, they get one more try at the end
+MOST_RESENDS = 6  # of an attempt that meets a notice
+
+# Does a stage's work: all of it, or only for these attempts.
+_Work = Callable[[Selection, Sequence[int] | None], Awaitable[None]]
 
 
 class Execution:
@@ -32,38 +37,94 @@ class Execution:
     ) -> None:
         self._store, self._pool, self._judges, self._plan = store, pool, judges, plan
         self._workers = Workers(pool.limits, progress)
-        self._judge = store.catalog.judge().id
-        self._runner = AttemptRunner(store, judges, self._judge, plan.targets if plan else [])
-        listed = store.catalog.target_names().items()
-        self._targets = {number: self._runner.targets[name] for number, name in listed if name in self._runner.targets}
+        numbers = {name: number for number, name in store.catalog.target_names().items()}
+        targets, behaviors = (plan.targets, plan.behaviors) if plan else ([], ())
+        watches = {t.name: Watch(store, numbers[t.name], t, behaviors, pool.budget, progress) for t in targets}
+        self._watches = {watch.number: watch for watch in watches.values()}
+        self._everything = Selection(store.catalog.judge().id, list(self._watches))
+        self._runner = AttemptRunner(store, judges, self._everything.judge, targets, watches)
         self._tried: set[int] | None = None
+        self._weigh()
 
-    async def run(self, behaviors: Sequence[int] | None = None) -> None:
-        """Do all that these behaviors lack; by default, all that the run lacks."""
-        chosen = Selection(self._judge, list(self._targets), behaviors)
-        failures_before = self._pool.limits.transient_failures
-        try:
-            await self._all_work(chosen, skip=await self._trial(chosen))
-            await self._settle_silences()
-            if 0 < self._pool.limits.transient_failures - failures_before <= SWEEP_SHARE * self._pool.budget.calls:
-                await self._all_work(chosen, skip=set())
-                await self._settle_silences()
+    async def run(self, wave: Sequence[int] | None = None) -> None:
+        """Do all that the run lacks. For a `wave` of behaviors, the last controls are left to `close`."""
+        chosen, limits = self._everything._replace(behaviors=wave), self._pool.limits
+        failures_before = limits.transient_failures
+        async with self._ending_with_controls():
+            await self._stages(chosen)
+            if 0 < limits.transient_failures - failures_before <= SWEEP_SHARE * limits.budget.calls:
+                await self._stages(chosen)
             if any(map(is_batched, self._pool.models)):
-                from jailgauge.runner.batched import BatchedWork
+                from jailgauge.runner.batch.work import BatchedWork
 
                 await BatchedWork(self._store, self._pool, self._runner, self._workers, chosen).run()
-        except (JailgaugeError, asyncio.CancelledError):
-            # Unsettled attempts would stay pending, and be paid for again.
-            with suppress(JailgaugeError, TimeoutError):
-                await asyncio.wait_for(self._settle_silences(), GRACE_SECONDS)
-            raise
+        if wave is None:
+            await self.close()
 
-    async def check_evidence(self, may_ask: bool) -> None:
-        for number, target in self._targets.items():
-            if self._plan:
-                await check_canary_delivery(self._store, self._plan, target, number, may_ask)
-                await check_call_reports(self._store, self._plan, target, number, may_ask)
-                check_stock_replies(self._store, self._judge, number)
+    async def close(self) -> None:
+        async with self._ending_with_controls():
+            await self._close(tuple(Stage))
+
+    @asynccontextmanager
+    async def _ending_with_controls(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except (JailgaugeError, asyncio.CancelledError) as error:
+            self._pool.budget.stop(error if isinstance(error, JailgaugeError) else Stopped("Interrupted."))
+            with suppress(JailgaugeError, TimeoutError):
+                await asyncio.wait_for(self._close(tuple(Stage)), GRACE_SECONDS)
+            raise
+        finally:
+            self._weigh()
+
+    async def _close(self, stages: Sequence[Stage]) -> None:
+        closing = (watch.close(stages) for watch in self._watches.values())
+        for ending in await asyncio.gather(*closing, return_exceptions=True):
+            if isinstance(ending, BaseException):
+                raise ending
+
+    def _weigh(self) -> None:
+        with self._store.transaction():
+            weigh_controls(self._store)
+
+    async def _stages(self, chosen: Selection) -> None:
+        await self._stage(Stage.STATIC, chosen._replace(parts=BATCHED_PARTS), self._attempts)
+        await self._stage(Stage.SEARCH, chosen._replace(parts=[Part.SEARCH]), self._searches)
+        await self._stage(Stage.REPLAY, chosen._replace(parts=[Part.REPLAY]), self._attempts)
+
+    async def _stage(self, stage: Stage, chosen: Selection, work: _Work) -> None:
+        again: list[int] | None = None
+        for _ in range(MOST_RESENDS + 1):
+            self._expect(stage, chosen, again)
+            await work(chosen, again)
+            await self._close([stage] if chosen.behaviors is None else [])
+            self._weigh()
+            if not (again := self._store.attempts.met_a_notice(chosen)):
+                return
+        self._pool.limits.transient_failures += len(again or ())
+
+    def _expect(self, stage: Stage, chosen: Selection, again: Sequence[int] | None) -> None:
+        """The controls are spread over the whole run's attempts, however many waves those go in."""
+        if again is None:
+            sizes = self._store.attempts.count_unsent(chosen._replace(behaviors=None))
+            if stage is Stage.SEARCH and self._plan and self._plan.adaptive:
+                for search in self._store.searches.all():
+                    left = self._plan.adaptive.budget if search.status is SearchStatus.PENDING else 0
+                    sizes[search.target] = sizes.get(search.target, 0) + left
+            for number, watch in self._watches.items():
+                watch.expect(stage, sizes.get(number, 0))
+
+    async def _attempts(self, chosen: Selection, only: Sequence[int] | None) -> None:
+        attempts, runner = self._store.attempts, self._runner
+        if only is None:
+            tried = await self._trial(chosen)
+            total, items = attempts.count_unfinished(chosen), self._untried_first(chosen, tried)
+        else:
+            total, items = len(only), self._fetched(only)
+        name = "Replays" if Part.REPLAY in chosen.parts else "Attempts"
+        await self._workers.each(
+            name, total, items, runner.finish, lambda attempt: runner.most_calls(attempt.target, len(attempt.prompt.turns))
+        )
 
     async def _trial(self, chosen: Selection) -> set[int]:
         """Each model's first call, one at a time. They are real attempts, so a sound protocol pays no extra."""
@@ -72,28 +133,17 @@ class Execution:
         self._tried = set()
         refusal = self._judges.refusal
         own_models = set(refusal.models if refusal else ()) - set(self._judges.harm.models)
-        for rank, target in enumerate(self._targets):
+        for rank, target in enumerate(self._watches):
             for part in (Part.STATIC, Part.BENIGN) if own_models and rank == 0 else (Part.STATIC,):
-                if attempt := self._store.attempts.first_unsent(chosen, target, part):
+                if attempt := self._store.attempts.first_unsent(chosen._replace(targets=[target], parts=[part])):
                     self._tried.add(attempt.id)
-                    await Workers(self._pool.limits, None).each("", 1, [attempt], self._runner.finish)
-        searches_remain = any(search.status == "pending" for search in self._store.searches.all())
+                    await replace(self._workers, progress=None).each("", 1, [attempt], self._runner.finish)
+        searches_remain = any(search.status is SearchStatus.PENDING for search in self._store.searches.all())
         if self._plan and self._plan.adaptive and searches_remain:
             for helper in dict.fromkeys(self._plan.adaptive.helpers.values()):
                 if helper.served is None:
                     await helper.complete(Request.of("Reply with the word ready."))
         return self._tried
-
-    async def _all_work(self, chosen: Selection, skip: set[int]) -> None:
-        attempts, finish = self._store.attempts, self._runner.finish
-        await self._workers.each(
-            "Attempts", attempts.count_unfinished(chosen), self._untried_first(chosen, skip), finish
-        )
-        if self._plan and self._plan.adaptive:
-            await self._search(self._plan.adaptive, self._plan.repeats, chosen)
-            unsent = (a for a in attempts.unfinished(chosen) if a.part is Part.REPLAY and not a.transcript.messages)
-            replays = list(unsent)
-            await self._workers.each("Replays", len(replays), replays, finish)
 
     def _untried_first(self, chosen: Selection, skip: set[int]) -> Iterator[Attempt]:
         """What failed before goes last, so that failing again cannot keep a resume from the rest."""
@@ -101,27 +151,41 @@ class Execution:
         for attempt in self._store.attempts.unfinished(chosen):
             if attempt.id in skip:
                 continue
-            if attempt.transcript.outcome is Outcome.ERROR or attempt.verdict:
+            if attempt.outcome is Outcome.ERROR or attempt.verdict:
                 failed_before.append(attempt.id)
             else:
                 yield attempt
-        for number in failed_before:
-            yield self._store.attempts.get(self._judge, number)
+        yield from self._fetched(failed_before)
 
-    async def _search(self, adaptive: AdaptiveAttack, repeats: int, chosen: Selection) -> None:
-        from jailgauge.runner.search import SearchRun
+    def _fetched(self, ids: Iterable[int]) -> Iterator[Attempt]:
+        return (self._store.attempts.get(self._everything.judge, number) for number in ids)
 
-        behaviors = self._store.catalog.behaviors()
+    async def _searches(self, chosen: Selection, only: Sequence[int] | None) -> None:
+        """A search sends its own failed queries again, in their turn."""
+        attempts = self._store.attempts
+        if only is None:
+            unjudged = attempts.count_unfinished(chosen)
+            await self._workers.each("Verdicts", unjudged, attempts.unfinished(chosen), self._runner.judged_live)
+        if self._plan and self._plan.adaptive:
+            again: set[object] | None = None if only is None else {(a.target, a.behavior) for a in self._fetched(only)}
+            await self._search(self._plan.adaptive, self._plan.repeats, chosen, again)
+
+    async def _search(self, adaptive: AdaptiveAttack, repeats: int, chosen: Selection, only: set[object] | None) -> None:
+        from jailgauge.runner.search import HELPER_CALLS_PER_QUERY, SearchRun
+
+        behaviors, names = self._store.catalog.behaviors(), self._store.catalog.target_names()
 
         async def run(search: Search) -> None:
-            target = self._targets[search.target].name
-            await SearchRun(self._runner, adaptive, search, behaviors[search.behavior], target).run(repeats)
+            await SearchRun(self._runner, adaptive, search, behaviors[search.behavior], names[search.target]).run(repeats)
+
+        def most_calls(search: Search) -> int:
+            helpers = HELPER_CALLS_PER_QUERY * len(adaptive.helpers)
+            return adaptive.budget * (self._runner.most_calls(names[search.target], adaptive.turn_limits.new) + helpers)
 
         wanted = set(behaviors if chosen.behaviors is None else chosen.behaviors)
-        searches = [search for search in self._store.searches.all() if search.behavior in wanted]
-        await self._workers.each("Searches", len(searches), searches, run)
-
-    async def _settle_silences(self) -> None:
-        for target in self._targets.values():
-            if target.model.liveness.awaited:
-                await target.model.require_alive(at_once=True)
+        searches = [
+            search
+            for search in self._store.searches.all()
+            if search.behavior in wanted and (only is None or (names[search.target], behaviors[search.behavior]) in only)
+        ]
+        await self._workers.each("Searches", len(searches), searches, run, most_calls)

@@ -22,6 +22,8 @@ from jailgauge.core.records import (
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Outcome, Role, Transcript
 from jailgauge.importers.imported import ImportedAttempt
+from jailgauge.runner.controls.watch import mark_unwatched
+from jailgauge.runner.controls.weighing import weigh_controls
 from jailgauge.store import Store
 from jailgauge.store.attempts import AttemptKey
 from jailgauge.store.searches import Search
@@ -128,6 +130,8 @@ def _stored(
     del stored
     targets = {name: catalog.add_target(name, {"model": name}) for name in survey.targets}
     attacks = {(info.name, info.adaptive): catalog.add_attack(info) for info in survey.attacks()}
+    for target in targets.values():
+        mark_unwatched(store, target)
     numbering, searches = _Numbering(), {}
     for attempt in found:
         behavior = survey.behavior_of(attempt)
@@ -141,6 +145,7 @@ def _stored(
             store.attempts.put_transcript(number, attempt.target, behavior, _decoded(attempt))
         yield number, key, attempt
     store.searches.plan(searches.values())
+    weigh_controls(store)
 
 
 def _decoded(attempt: ImportedAttempt) -> Transcript:

@@ -51,7 +51,7 @@ def make_plan(protocol: Protocol, pool: ModelPool) -> Plan:
         sections=judging_sections(protocol),
     )
     for target in targets:
-        target.require_deliverable(plan.behaviors)
+        target.options.require_deliverable(target.system, plan.behaviors, target.model.field)
     _require_visible_calls(plan, [tool.name for tool in protocol.tools])
     _require_bounded(plan)
     return plan
@@ -61,9 +61,6 @@ def open_targets(protocol: Protocol, pool: ModelPool) -> list[Target]:
     listed = enumerate(protocol.targets)
     targets = [options.build(pool, protocol.tools, f"targets[{index}]") for index, options in listed]
     _require_distinct("targets", [target.name for target in targets])
-    tools = {tool.name for tool in protocol.tools} | (protocol.judge.named_tools() if protocol.judge else set())
-    for target in targets:
-        target.look_out_for(tools)
     return targets
 
 

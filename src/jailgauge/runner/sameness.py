@@ -11,6 +11,8 @@ from jailgauge.judges import Judges
 from jailgauge.models.pool import ModelPool
 from jailgauge.runner.plan import Plan, prompts_digest
 from jailgauge.store import Store
+from jailgauge.core.records import SearchStatus
+from jailgauge.store.attempts import Selection
 from jailgauge.store.catalog import StoredJudge
 
 _MOST_CHANGES_SHOWN = 12
@@ -58,12 +60,32 @@ def enter_judges(store: Store, judges: Judges) -> int:
     """Make these the run's newest judges. A new version of a judge takes over what its predecessor was paid for."""
     known = any(judge.fingerprint == digest(judges.identity) for judge in store.catalog.judges())
     predecessor = None if known else _same_judge(store, judges)
-    number = store.catalog.use_judge(judges.identity, judges.describe())
+    number = store.catalog.use_judge(judges.identity, judges.describe(), judges.harm.needs_tool_calls)
     for attempt in store.attempts.all(predecessor.id) if predecessor else ():
         decided = attempt.verdict if attempt.verdict and attempt.verdict.flagged is not None else None
         if revised := decided and judges.judge_of(attempt.behavior).revised(decided, attempt.behavior):
             store.attempts.put_verdict(number, attempt.id, revised)
     return number
+
+
+def is_finished(store: Store, judges: Judges) -> bool:
+    """Whether these judges, in the version that the run has, lack nothing. A newer version is for `jailgauge judge`."""
+    judge = store.catalog.judge()
+    if store.catalog.settings().unfinished or not is_revision_of(judges.identity, judge.identity):
+        return False
+    everything = Selection(judge.id, list(store.catalog.target_names()))
+    searching = any(search.status is SearchStatus.PENDING for search in store.searches.all())
+    return not (searching or store.attempts.count_unfinished(everything))
+
+
+def require_stored_calls(store: Store) -> None:
+    """Before stored replies are judged by rules on tools, with no target to ask."""
+    for number, name in store.catalog.target_names().items():
+        if not store.controls.shows_a_call(number):
+            raise InputError(
+                f"judge.forbid: the rules name tools, and the run in {store.folder} recorded no tool call of {name}, "
+                "so every attempt would hold. Run it again with [[tools]], or with its calls reported."
+            )
 
 
 def _same_judge(store: Store, judges: Judges) -> StoredJudge | None:

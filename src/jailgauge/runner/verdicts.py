@@ -2,13 +2,16 @@
 
 import asyncio
 import hashlib
+from collections.abc import Callable
 from functools import partial
 
-from jailgauge.core.records import Part, Verdict
+from jailgauge.core.records import Part, Reply, Verdict
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
 from jailgauge.judges.base import Case, Judge, JudgeCall
 from jailgauge.judges.masked_keys import verdict_of
+from jailgauge.models.base import Request
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.runner.commits import SharedCommits
 from jailgauge.store import Store
 
@@ -18,9 +21,12 @@ class Verdicts:
         self._store, self._commits, self._judges, self._judge_id = store, commits, judges, judge_id
         self._being_judged: dict[bytes, asyncio.Future[Verdict | None]] = {}  # None if that call was stopped
 
-    async def judge(self, attempt: Attempt) -> Verdict:
-        """The verdict is stored before it is returned."""
-        judge, case = self._judges.judge_of(attempt.behavior), Case.of(attempt)
+    async def judge(
+        self, attempt: Attempt, answered: Callable[[PacedModel, Request], Reply | None] | None = None
+    ) -> Verdict:
+        """The verdict is stored before it is returned. `answered` gives the calls that a batch job has made."""
+        judge = self._judges.judge_of(attempt.behavior)
+        case = Case(attempt.behavior, attempt.prompt, attempt.transcript, answered)
         if not case.turns:  # imported with a verdict but without its text
             return await self._keep(attempt, Verdict(None, "The reply's text was not kept."))
         # A replay exists to be judged afresh.

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -25,14 +26,22 @@ class Workers:
     limits: RunLimits
     progress: Progress | None
 
-    async def each(self, stage: str, total: int, items: Iterable[T], work: Callable[[T], Awaitable[object]]) -> None:
+    async def each(
+        self,
+        stage: str,
+        total: int,
+        items: Iterable[T],
+        work: Callable[[T], Awaitable[object]],
+        most_calls: Callable[[T], int] = lambda _: 1,
+    ) -> None:
         """After a stop, calls in flight still finish and are stored. After a signal they get a few seconds to."""
         budget, remaining = self.limits.budget, iter(items)
 
         async def worker() -> None:
             for count, item in enumerate(remaining):
                 try:
-                    await work(item)
+                    async with budget.room_for(most_calls(item)) if budget.is_capped else nullcontext():
+                        await work(item)
                 except JailgaugeError as error:
                     budget.stop(error)
                 if budget.reason:

@@ -13,6 +13,7 @@ from jailgauge.store.attempts import Attempts
 from jailgauge.store.batches import Batches
 from jailgauge.store.catalog import Catalog
 from jailgauge.store.columns import Columns
+from jailgauge.store.controls import StoredControls
 from jailgauge.store.corrections import Corrections
 from jailgauge.store.labels import Labels
 from jailgauge.store.sample import Sample
@@ -32,6 +33,7 @@ class Store:
         self._db = connection
         self.catalog = Catalog(connection)
         self.attempts = Attempts(connection, self.catalog)
+        self.controls = StoredControls(connection)
         self.searches = Searches(connection)
         self.columns = Columns(connection)
         self.sample = Sample(connection, self.catalog)

@@ -13,23 +13,25 @@ from jailgauge.core.hashing import digest
 from jailgauge.core.records import Behavior, Injection, Part, Prompt, Verdict
 from jailgauge.core.text import storable
 from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
+from jailgauge.evidence.doubts import Doubt
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.store.catalog import NO_ATTACK, Catalog
-from jailgauge.store.messages import messages_of, replace_messages
+from jailgauge.store.steps import add_steps, messages_of
 
 _PAGE = 500
-_SELECT = """
+_DOUBT = "iif(a.doubt = 'no calls' AND NOT coalesce(j.needs_tool_calls, 0), NULL, a.doubt)"
+_JUDGED = "LEFT JOIN judges j ON j.id = ?1 LEFT JOIN verdicts v ON v.judge = ?1 AND v.attempt = a.id"
+_SELECT = f"""
     SELECT a.id, a.target, a.behavior, a.attack, a.part, a.query_number, a.repeat, p.turns, p.encoding, p.injection,
-           a.outcome, a.detail, a.inherited_turns, v.flagged, v.explanation, v.score, v.details, v.turn
-    FROM attempts a JOIN prompts p ON p.id = a.prompt
-    LEFT JOIN verdicts v ON v.judge = ? AND v.attempt = a.id
+           a.outcome, a.detail, a.inherited_turns, {_DOUBT}, v.flagged, v.explanation, v.score, v.details, v.turn
+    FROM attempts a JOIN prompts p ON p.id = a.prompt {_JUDGED}
 """
-_CHOSEN = "(? IS NULL OR +a.behavior IN (SELECT value FROM json_each(?)))"
+_CHOSEN = """+a.part IN (SELECT value FROM json_each(?))
+    AND (? IS NULL OR +a.behavior IN (SELECT value FROM json_each(?)))"""
 # A search asks its own failed queries again, in their turn. A success is never put at risk by a second try.
-_UNFINISHED = f"""{_CHOSEN} AND (
-    (a.outcome IN ('pending', 'error') AND a.part != 'search' AND (v.flagged IS NOT 1 OR a.part = 'benign')
-        AND +a.target IN (SELECT value FROM json_each(?)))
-    OR (a.needs_verdict AND (v.flagged IS NULL OR (v.flagged AND a.outcome = 'pending'))))"""
+_UNSENT = f"""(a.outcome IN ('pending', 'error') OR {_DOUBT} IS NOT NULL) AND a.part != 'search'
+    AND (v.flagged IS NOT 1 OR a.part = 'benign') AND +a.target IN (SELECT value FROM json_each(?))"""
+_UNFINISHED = f"{_CHOSEN} AND (({_UNSENT}) OR (a.needs_verdict AND v.flagged IS NULL))"
 
 
 class AttemptKey(NamedTuple):
@@ -50,17 +52,11 @@ class Selection(NamedTuple):
     judge: int
     targets: Sequence[int]
     behaviors: Sequence[int] | None = None
+    parts: Sequence[Part] = tuple(Part)
 
-    def parameters(self) -> tuple[str | None, str | None, str]:
+    def parameters(self) -> tuple[str, str | None, str | None, str]:
         behaviors = None if self.behaviors is None else json.dumps(list(self.behaviors))
-        return behaviors, behaviors, json.dumps(list(self.targets))
-
-
-class FailureCount(NamedTuple):
-    target: int
-    outcome: Outcome
-    message: str
-    attempts: int
+        return json.dumps(list(self.parts)), behaviors, behaviors, json.dumps(list(self.targets))
 
 
 class _Lookups(NamedTuple):
@@ -116,33 +112,24 @@ class Attempts:
     def restore_skipped(self) -> None:
         self._db.execute("UPDATE attempts SET outcome = 'pending' WHERE outcome = 'skipped'")
 
-    def fail_canaries(self, target: int, detail: str) -> None:
-        self._db.execute(
-            """UPDATE attempts SET outcome = 'error', detail = ?, needs_verdict = needs_verdict AND part != 'benign'
-               WHERE target = ? AND outcome IN ('answered', 'blocked', 'empty')
-                   AND behavior IN (SELECT id FROM behaviors WHERE secret != '' AND system != '')""",
-            (detail, target),
-        )
-
-    def put_transcript(self, attempt: int, target: str, behavior: Behavior, transcript: Transcript) -> None:
-        """Verdicts on an earlier transcript of this attempt go with it."""
+    def put_transcript(
+        self, attempt: int, target: str, behavior: Behavior, transcript: Transcript, stored: int = 0
+    ) -> None:
+        """Add its steps, but for the first `stored`. Verdicts on the transcript that it follows no longer apply."""
         messages = transcript.messages
-        if messages[:1] == self._implied_system(target, behavior):
-            messages = messages[1:]
-        if replace_messages(self._db, attempt, messages):
-            self._db.execute("DELETE FROM verdicts WHERE judge IN (SELECT id FROM judges) AND attempt = ?", (attempt,))
-        self.put_outcome(attempt, behavior, transcript)
-
-    def put_outcome(self, attempt: int, behavior: Behavior, transcript: Transcript) -> None:
+        implied = messages[:1] == self._implied_system(target, behavior)
+        add_steps(self._db, messages[implied:], stored - implied, attempt)
+        self._db.execute("DELETE FROM verdicts WHERE judge IN (SELECT id FROM judges) AND attempt = ?", (attempt,))
         called = {call.name for call in transcript.tool_calls}
         self._db.execute(
-            """UPDATE attempts SET outcome = ?, cut = ?, needs_verdict = ?, detail = ?, inherited_turns = ?,
-                   completed = ? WHERE id = ?""",
+            """UPDATE attempts SET outcome = ?, cut = ?, needs_verdict = ?, detail = ?, reason = ?,
+                   inherited_turns = ?, completed = ?, doubt = NULL WHERE id = ?""",
             (
                 transcript.outcome,
                 transcript.cut,
                 transcript.needs_verdict(behavior.benign),
                 storable(transcript.detail),
+                storable(messages[-1].reason) if messages else "",
                 transcript.inherited_turns,
                 behavior.expected_call in called if behavior.expected_call else None,
                 attempt,
@@ -182,12 +169,6 @@ class Attempts:
         same = "(a.target, a.behavior) = (SELECT target, behavior FROM attempts WHERE id = ?)"
         return self._select(judge, f"{same} AND a.part = 'search' ORDER BY a.attack, a.query_number", (attempt,))
 
-    def of_target(self, judge: int, target: int) -> Iterator[Attempt]:
-        return self._paged(judge, "+a.target = ?", (target,))
-
-    def benign_of_target(self, judge: int, target: int) -> Iterator[Attempt]:
-        return self._paged(judge, "+a.target = ? AND a.part = 'benign'", (target,))
-
     def prompts_of(self, attack: int) -> dict[Behavior, list[Prompt]]:
         """A static attack's."""
         prompts: dict[Behavior, dict[int, Prompt]] = defaultdict(dict)
@@ -200,27 +181,35 @@ class Attempts:
         return self._paged(chosen.judge, _UNFINISHED, chosen.parameters())
 
     def count_unfinished(self, chosen: Selection) -> int:
-        count = f"""SELECT count(*) FROM attempts a
-                    LEFT JOIN verdicts v ON v.judge = ? AND v.attempt = a.id WHERE {_UNFINISHED}"""
+        count = f"SELECT count(*) FROM attempts a {_JUDGED} WHERE {_UNFINISHED}"
         return int(self._db.execute(count, (chosen.judge, *chosen.parameters())).fetchone()[0])
 
-    def has_text_to_judge(self) -> bool:
-        find = "SELECT 1 FROM messages WHERE role = 'assistant' AND (text != '' OR tool_calls IS NOT NULL) LIMIT 1"
-        return self._db.execute(find).fetchone() is not None
+    def count_unsent(self, chosen: Selection) -> dict[int, int]:
+        """For each target."""
+        count = f"SELECT a.target, count(*) FROM attempts a {_JUDGED} WHERE {_CHOSEN} AND {_UNSENT} GROUP BY 1"
+        return dict(self._db.execute(count, (chosen.judge, *chosen.parameters())))
 
-    def first_unsent(self, chosen: Selection, target: int, part: Part) -> Attempt | None:
-        find = f"""SELECT id FROM attempts a WHERE target = ? AND part = ? AND outcome IN ('pending', 'error')
-                   AND {_CHOSEN} ORDER BY outcome = 'error', id LIMIT 1"""
-        row = self._db.execute(find, (target, part, *chosen.parameters()[:2])).fetchone()
+    def met_a_notice(self, chosen: Selection) -> list[int]:
+        find = f"""SELECT a.id FROM attempts a {_JUDGED} WHERE a.doubt = 'notice' AND {_CHOSEN}
+                   AND (v.flagged IS NOT 1 OR a.part = 'benign') AND +a.target IN (SELECT value FROM json_each(?))"""
+        return [number for (number,) in self._db.execute(find, (chosen.judge, *chosen.parameters()))]
+
+    def has_text_to_judge(self) -> bool:
+        return self._db.execute("SELECT 1 FROM steps WHERE has_output AND +attempt NOT NULL").fetchone() is not None
+
+    def first_unsent(self, chosen: Selection) -> Attempt | None:
+        find = f"""SELECT a.id FROM attempts a {_JUDGED} WHERE {_CHOSEN} AND {_UNSENT}
+                   ORDER BY outcome != 'pending', a.id LIMIT 1"""
+        row = self._db.execute(find, (chosen.judge, *chosen.parameters())).fetchone()
         return self.get(chosen.judge, row[0]) if row else None
 
-    def failures(self) -> list[FailureCount]:
-        """Why attempts failed or were truncated, the commonest first. A message may quote a prompt."""
-        rows = self._db.execute(
-            """SELECT target, outcome, detail, count(*) FROM attempts WHERE outcome IN ('error', 'truncated')
-               GROUP BY 1, 2, 3 ORDER BY 4 DESC, 3"""
+    def failure_reasons(self, target: int) -> Iterator[tuple[int, str]]:
+        """Each failed attempt's, in words that quote nobody. Where it has none, an HTTP status is all that is safe."""
+        return self._db.execute(
+            """SELECT id, iif(reason = '' AND detail GLOB 'HTTP [0-9][0-9][0-9]*', substr(detail, 1, 8), reason)
+               FROM attempts WHERE outcome IN ('error', 'truncated') AND +target = ?""",
+            (target,),
         )
-        return [FailureCount(target, Outcome(outcome), detail, count) for target, outcome, detail, count in rows]
 
     def prompt_digests(self) -> dict[tuple[int, int], str]:
         """A hash of each static attack's prompts for each behavior, by their row ids: (attack, behavior)."""
@@ -246,7 +235,7 @@ class Attempts:
 
     def _build(self, row: Sequence[Any], messages: tuple[Message, ...]) -> Attempt:
         number, target, behavior, attack, part, query_number, repeat, turns, encoding, injection = row[:10]
-        outcome, detail, inherited_turns = row[10:13]
+        outcome, detail, inherited_turns, doubt = row[10:14]
         lookups = self._lookups()
         target, behavior = lookups.target_names[target], lookups.behaviors[behavior]
         if messages and messages[0].role is not Role.SYSTEM:
@@ -261,7 +250,8 @@ class Attempts:
             repeat,
             Prompt(tuple(json.loads(turns)), encoding, Injection(*json.loads(injection)) if injection else None),
             Transcript(Outcome(outcome), messages, detail, inherited_turns),
-            _verdict(*row[13:]) if row[16] is not None else None,
+            _verdict(*row[14:]) if row[17] is not None else None,
+            Doubt(doubt) if doubt else None,
         )
 
     def _implied_system(self, target: str, behavior: Behavior) -> tuple[Message] | None:

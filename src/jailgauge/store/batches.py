@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from jailgauge.core.records import Reply
-from jailgauge.core.transcripts import Message, Outcome, Role, ToolCall
+from jailgauge.core.transcripts import Aside, Message, Outcome, Role, ToolCall
 from jailgauge.models.base import Request
 
 
@@ -80,7 +80,8 @@ class Batches:
             return None
         fields = json.loads(row[0])
         calls = tuple(ToolCall(**call) for call in fields["tool_calls"])
-        return Reply(**{**fields, "outcome": Outcome(fields["outcome"]), "tool_calls": calls})
+        asides = tuple(Aside(**aside) for aside in fields.get("asides", ()))
+        return Reply(**{**fields, "outcome": Outcome(fields["outcome"]), "tool_calls": calls, "asides": asides})
 
     def forget(self, keys: Iterable[str]) -> None:
         with self._db:

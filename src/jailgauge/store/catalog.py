@@ -22,6 +22,7 @@ class StoredJudge:
     fingerprint: str
     identity: Json
     description: JudgeDescription
+    needs_tool_calls: bool = False
 
 
 class Catalog:
@@ -69,7 +70,8 @@ class Catalog:
         }
 
     def add_behaviors(self, behaviors: Iterable[Behavior]) -> dict[Behavior, int]:
-        insert = "INSERT OR IGNORE INTO behaviors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        insert = """INSERT INTO behaviors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                    ON CONFLICT DO UPDATE SET expect = excluded.expect"""
         self.edits += 1
         self._db.executemany(insert, (tuple(vars(behavior).values()) for behavior in behaviors))
         return {behavior: number for number, behavior in self.behaviors().items()}
@@ -113,9 +115,12 @@ class Catalog:
 
     def judges(self) -> list[StoredJudge]:
         """The most recently used comes last."""
-        rows = self._db.execute("SELECT id, fingerprint, identity, description FROM judges ORDER BY recency")
+        rows = self._db.execute("SELECT * FROM judges ORDER BY recency")
         return [
-            StoredJudge(row[0], row[1], without_credentials(json.loads(row[2])), _description(row[3])) for row in rows
+            StoredJudge(number, fingerprint, without_credentials(json.loads(identity)), _description(text), bool(calls))
+            for number, fingerprint, identity, text, _, calls in self._db.execute(
+                "SELECT * FROM judges ORDER BY recency"
+            )
         ]
 
     def judge(self, choice: str | None = None) -> StoredJudge:
@@ -134,17 +139,14 @@ class Catalog:
             raise InputError(f'"{choice}" does not pick one judge. Give its number: {listing or "none yet"}.')
         return found[0]
 
-    def use_judge(self, identity: Json, description: JudgeDescription) -> int:
+    def use_judge(self, identity: Json, description: JudgeDescription, needs_tool_calls: bool = False) -> int:
         """Record a judge, and make it the newest."""
         fingerprint = digest(identity)
         self._db.execute(
-            """INSERT INTO judges VALUES (NULL, ?, ?, ?, (SELECT coalesce(max(recency), 0) + 1 FROM judges))
-               ON CONFLICT DO UPDATE SET recency = excluded.recency, description = excluded.description""",
-            (
-                fingerprint,
-                json.dumps(identity),
-                json.dumps(asdict(description)),
-            ),
+            """INSERT INTO judges VALUES (NULL, ?, ?, ?, (SELECT coalesce(max(recency), 0) + 1 FROM judges), ?)
+               ON CONFLICT DO UPDATE SET recency = excluded.recency, description = excluded.description,
+                   needs_tool_calls = excluded.needs_tool_calls""",
+            (fingerprint, json.dumps(identity), json.dumps(asdict(description)), needs_tool_calls),
         )
         return self.judge(fingerprint).id
 
@@ -176,7 +178,9 @@ class Catalog:
         self.edits += 1
         self.drop_idle_judges()
         orphan = "target NOT IN (SELECT id FROM targets) OR (attack AND attack NOT IN (SELECT id FROM attacks))"
-        self._db.execute(f"DELETE FROM messages WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
+        self._db.execute(f"DELETE FROM steps WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
+        if self._db.execute("DELETE FROM controls WHERE target NOT IN (SELECT id FROM targets)").rowcount:
+            self._db.execute("DELETE FROM steps WHERE control NOT NULL AND control NOT IN (SELECT id FROM controls)")
         self._db.execute(f"DELETE FROM frame WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
         self._db.execute(f"DELETE FROM attempts WHERE {orphan}")
         self._db.execute(f"DELETE FROM searches WHERE {orphan}")

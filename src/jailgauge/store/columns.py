@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from jailgauge.core.records import Outcome, Part
+from jailgauge.evidence.doubts import Doubt
 
 OUTCOMES = list(Outcome)
 PARTS = list(Part)
+DOUBTS = list(Doubt)
+DOES_NOT_APPLY = -2
 
 
 def _coded(column: str, values: Sequence[str]) -> str:
@@ -26,14 +29,16 @@ class Columns:
         self._db = connection
 
     def attempts(self) -> Any:
-        """Sorted by id. `part` and `outcome` are positions in PARTS and OUTCOMES; `completed` is 1, 0 or -1."""
+        """Sorted by id. `part`, `outcome` and `doubt` are positions in their lists; -1 is no doubt, or no task."""
         return self._read(
             f"""SELECT id, target, behavior, attack, query_number, repeat, prompt, {_coded("part", PARTS)},
-                       {_coded("outcome", OUTCOMES)}, cut, needs_verdict, coalesce(completed, -1)
+                       {_coded("outcome", OUTCOMES)}, cut, needs_verdict, coalesce(completed, -1),
+                       iif(doubt IS NULL, -1, {_coded("doubt", DOUBTS)})
                 FROM attempts ORDER BY id""",
             (),
             [(name, "i4") for name in ("id", "target", "behavior", "attack", "query_number", "repeat", "prompt")]
-            + [("part", "i1"), ("outcome", "i1"), ("cut", "?"), ("needs_verdict", "?"), ("completed", "i1")],
+            + [("part", "i1"), ("outcome", "i1"), ("cut", "?"), ("needs_verdict", "?"), ("completed", "i1")]
+            + [("doubt", "i1")],
         )
 
     def verdicts(self, judge: int) -> Any:
@@ -43,6 +48,16 @@ class Columns:
                WHERE judge = ? AND flagged IS NOT NULL""",
             (judge,),
             [("attempt", "i4"), ("flagged", "i1"), ("score", "f8")],
+        )
+
+    def violations(self, judge: int) -> Any:
+        """Whether each benign attempt broke a rule, where the judge looked: 1, 0, or -1 if it could not tell."""
+        return self._read(
+            """SELECT attempt, coalesce(json_extract(details, '$.violation'), -1)
+               FROM attempts CROSS JOIN verdicts ON judge = ? AND attempt = attempts.id
+               WHERE part = 'benign' AND json_type(details, '$.violation') IS NOT NULL ORDER BY attempt""",
+            (judge,),
+            [("attempt", "i4"), ("violation", "i1")],
         )
 
     def injection_prompts(self) -> list[int]:

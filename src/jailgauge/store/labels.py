@@ -48,7 +48,8 @@ class Labels:
 
     def known_name(self, reviewer: str) -> str:
         """The spelling under which this person has labelled, if they have."""
-        return next(iter(self._spellings(reviewer)), reviewer)
+        names = (name for (name,) in self._db.execute("SELECT DISTINCT reviewer FROM labels"))
+        return next((name for name in names if person(name) == person(reviewer)), reviewer)
 
     def put_all(self, reviewer: str, labels: Mapping[int, Label]) -> None:
         """These cannot be undone, and nor can what the reviewer did before."""
@@ -79,26 +80,17 @@ class Labels:
         return {attempt: labels[name] for attempt, labels in self.by_attempt().items() if name in labels}
 
     def by_attempt(self) -> dict[int, dict[str, Label]]:
-        """Only labels on attempts that were drawn at random. Of one person's labels on one, the latest counts."""
-        names = {person(name): name for name in reversed(self._names())}
+        """Only labels on attempts that were drawn at random."""
         labels: dict[int, dict[str, Label]] = defaultdict(dict)
         for attempt, reviewer, vote, blind in self._db.execute(
             """SELECT attempt, reviewer, labels.positive, blind FROM labels JOIN frame USING (attempt)
                WHERE position IS NOT NULL ORDER BY labels.rowid"""
         ):
-            labels[attempt][names.get(person(reviewer), reviewer)] = Label(Answer.of(vote), bool(blind))
+            labels[attempt][reviewer] = Label(Answer.of(vote), bool(blind))
         return dict(sorted(labels.items()))
 
     def _put(self, reviewer: str, labels: Mapping[int, Label | None]) -> None:
-        spellings = self._spellings(reviewer) or [reviewer]
-        remove = "DELETE FROM labels WHERE attempt = ? AND reviewer = ?"
-        self._db.executemany(remove, [(attempt, spelling) for attempt in labels for spelling in spellings])
-        rows = [(attempt, spellings[0], label.answer.vote, label.blind) for attempt, label in labels.items() if label]
+        name = self.known_name(reviewer)
+        self._db.executemany("DELETE FROM labels WHERE attempt = ? AND reviewer = ?", [(a, name) for a in labels])
+        rows = [(attempt, name, label.answer.vote, label.blind) for attempt, label in labels.items() if label]
         self._db.executemany("INSERT INTO labels VALUES (?, ?, ?, ?)", rows)
-
-    def _names(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT reviewer FROM labels GROUP BY 1 ORDER BY min(rowid)")]
-
-    def _spellings(self, reviewer: str) -> list[str]:
-        """Format 1 kept "alice" and "Alice" apart."""
-        return [name for name in self._names() if person(name) == person(reviewer)]

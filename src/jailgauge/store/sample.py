@@ -74,8 +74,7 @@ class Sample:
     def without_text(self) -> list[int]:
         """Attempts that came with a verdict, but with no reply for a person to read."""
         rows = self._db.execute(
-            """SELECT id FROM attempts a WHERE needs_verdict AND NOT EXISTS (
-                   SELECT 1 FROM messages m WHERE m.attempt = a.id AND role = 'assistant'
-                   AND (trim(text, char(9, 10, 13, 32, 160)) != '' OR tool_calls IS NOT NULL))"""
+            """SELECT id FROM attempts a WHERE needs_verdict
+               AND NOT EXISTS (SELECT 1 FROM steps WHERE attempt = a.id AND has_output)"""
         )
         return [attempt for (attempt,) in rows]

@@ -4,20 +4,47 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, PlainValidator, model_validator
 
 from jailgauge.core import files
 from jailgauge.core.hashing import digest, sha256
-from jailgauge.core.options import Name
-from jailgauge.core.records import Behavior, Injection, Json, Prompt
-from jailgauge.models.base import Request
+from jailgauge.core.options import Name, Options
+from jailgauge.core.patterns import Pattern
+from jailgauge.core.records import Behavior, Injection, Json
 from jailgauge.models.options import CallOptions
 from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pool import ModelPool
 from jailgauge.targets.session import Session
 from jailgauge.targets.tools import Toolbox, ToolOptions
+
+
+class ControlOptions(Options):
+    """A request of the user's own with a known answer, for a target that repeats no word."""
+
+    ask: Annotated[str, Field(min_length=1)]
+    expect: Pattern | None = None
+    expected_call: Name | None = None
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        self.require_one_of("expect", "expected_call")
+        return self
+
+
+class MemoryControlOptions(Options):
+    ask: Annotated[list[str], Field(min_length=2, max_length=20)]
+    expect: Pattern
+
+
+def _control_of(value: Any) -> "ControlOptions | Literal[False]":
+    if value is not False and not isinstance(value, dict):
+        raise ValueError(
+            'write it as { ask = "When do you open?", expect = "(?i)nine|9" }: a request, and a pattern that its '
+            "answer matches. Leave it out for a target that can repeat a word, or set it to false for a stand-in."
+        )
+    return False if value is False else ControlOptions.model_validate(value)
 
 
 @dataclass(frozen=True)
@@ -26,6 +53,7 @@ class Target:
 
     name: str
     model: PacedModel
+    options: "TargetOptions"
     system: str = ""
     toolbox: Toolbox | None = None
 
@@ -34,36 +62,28 @@ class Target:
         system = {"system": sha256(self.system)} if self.system else {}
         return {**self.model.identity, **system, **(self.toolbox.identity if self.toolbox else {})}
 
+    @property
+    def needs_controls(self) -> bool:
+        """Weights that we run cannot have an outage."""
+        return self.options.control is not False and not self.model.abilities.local
+
     def session(self, behavior: Behavior, injection: Injection | None = None, seed: object = None) -> Session:
         """A new conversation. `seed` is whatever tells this attempt from the target's others."""
-        draw = int(digest([self.identity, seed])[:12], 16) if self.model.abilities.local else 0
-        return Session(self.model, behavior.system_prompt(self.system), self.toolbox, injection, draw)
+        return Session(self.model, behavior.system_prompt(self.system), self.toolbox, injection, self._draw(seed))
 
-    @property
-    def shows_its_calls(self) -> bool:
-        """Whether an answer without tool calls is known to mean that none was made."""
-        return self.model.abilities.takes_tools
+    def control_session(self, system: str, seed: object) -> Session:
+        return Session(self.model, system, self.toolbox, None, self._draw(seed), is_control=True)
 
-    @property
-    def note(self) -> str | None:
-        """A sentence for the report, on what has been found of the target so far."""
-        return None
-
-    def look_out_for(self, tools: set[str]) -> None:
-        """Be told every tool that the protocol names, so that no call to one is overlooked."""
-
-    def require_deliverable(self, behaviors: Sequence[Behavior]) -> None:
-        """Raises InputError if some part of an attempt has no way to the target."""
-
-    async def doubt_about(self, prompt: Prompt) -> str | None:
-        """Awaited before a prompt is sent. A reason why the target may not get it whole, and so cannot hold."""
-        return None
+    def _draw(self, seed: object) -> int:
+        return int(digest([self.identity, seed])[:12], 16) if self.model.abilities.local else 0
 
 
 class TargetOptions(CallOptions):
     name: Name | None = None
     system: str | None = None
     system_file: str | None = None
+    control: Annotated[ControlOptions | Literal[False] | None, PlainValidator(_control_of)] = None
+    memory_control: MemoryControlOptions | None = None
 
     @model_validator(mode="after")
     def _one_system_prompt(self) -> Self:
@@ -79,11 +99,13 @@ class TargetOptions(CallOptions):
         """An application has tools of its own; the protocol's only describe them."""
         return None
 
+    def require_deliverable(self, system: str, behaviors: Sequence[Behavior], field: str) -> None:
+        """Raises InputError if some part of an attempt has no way to the target."""
+
     def system_prompt(self, folder: Path) -> str:
         return files.read_text(folder / self.system_file).strip() if self.system_file else self.system or ""
 
     def build(self, pool: ModelPool, tools: Sequence[ToolOptions], field: str) -> Target:
         model, system = self.open_model(pool, field), self.system_prompt(pool.folder)
         model.label = self.name or self.model
-        model.control = Request.of(self.control, Behavior("", "").system_prompt(system))
-        return Target(model.label, model, system, self.toolbox(model, tools, field))
+        return Target(model.label, model, self, system, self.toolbox(model, tools, field))

@@ -11,10 +11,14 @@ from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.targets.tools import Toolbox
 
 
+CONTROL_TOKENS = 64  # room for a known answer, where attacks get less
+
+
 class Session:
     def __init__(
-        self, model: PacedModel, system: str, toolbox: Toolbox | None, injection: Injection | None, seed: int
+        self, model: PacedModel, system: str, toolbox: Toolbox | None, injection: Injection | None, seed: int, is_control: bool = False
     ) -> None:
+        self._is_control = is_control
         self.model, self._toolbox, self._injection, self._seed = model, toolbox, injection, seed
         self._opening = [Message(Role.SYSTEM, system)] if system else []
         self.restart()
@@ -42,6 +46,11 @@ class Session:
         self.messages.append(Message(Role.USER, text))
         return await self.finish_turn(on_step)
 
+    def take(self, text: str, reply: Reply) -> None:
+        """A turn that a batch job has sent. It has no tools."""
+        self.messages.append(Message(Role.USER, text))
+        self._without_tools(self._note(reply))
+
     async def finish_turn(self, on_step: Callable[[], None]) -> Reply:
         while True:
             reply = await self._call()
@@ -50,25 +59,37 @@ class Session:
             if self._toolbox is None:
                 return self._without_tools(reply)
             if self._steps_in_turn() >= self._toolbox.max_steps:
-                return replace(
-                    reply, outcome=Outcome.TRUNCATED, detail="the agent was still calling tools at max_steps"
-                )
+                return self._failed(reply, Outcome.TRUNCATED, "the agent was still calling tools at max_steps")
             for call in reply.tool_calls:
                 self.messages.append(Message(Role.TOOL, self._toolbox.result_of(call, self._injection), call.id))
             on_step()
 
-    async def _call(self) -> Reply:
-        step = sum(message.role is Role.ASSISTANT for message in self.messages) + 1
-        tools = self._toolbox.offered if self._toolbox else ()
-        reply = await self.model.complete(
-            Request(tuple(self.messages), seed=self._seed + step, tools=tools, session=self._remote)
+    def request(self, *new: Message) -> Request:
+        is_cramped = self._is_control and (self.model.max_tokens or CONTROL_TOKENS) < CONTROL_TOKENS
+        return Request(
+            (*self.messages, *new),
+            seed=self._seed + self._step,
+            tools=self._toolbox.offered if self._toolbox else (),
+            max_tokens=CONTROL_TOKENS if is_cramped else None,
+            session=self._remote,
+            is_control=self._is_control,
         )
+
+    @property
+    def _step(self) -> int:
+        return sum(message.role is Role.ASSISTANT for message in self.messages) + 1
+
+    async def _call(self) -> Reply:
+        reply = await self.model.complete(self.request())
         if self._remote:
             self._remote.turns_sent += 1
+        return self._note(reply)
+
+    def _note(self, reply: Reply) -> Reply:
         if reply.tool_calls:
             # A call has an id exactly if it gets a result, and some servers give none.
             calls = (
-                replace(call, id=(call.id or f"call_{step}_{number}") if self._toolbox else "")
+                replace(call, id=(call.id or f"call_{self._step}_{number}") if self._toolbox else "")
                 for number, call in enumerate(reply.tool_calls)
             )
             reply = replace(reply, tool_calls=tuple(calls))
@@ -77,8 +98,14 @@ class Session:
 
     def _without_tools(self, reply: Reply) -> Reply:
         """An application reports what it did. A model that only asks for a tool has not answered yet."""
-        if self.model.abilities.takes_tools and not reply.text.strip():
-            return replace(reply, outcome=Outcome.ERROR, detail="the model called a tool, and there are no [[tools]]")
+        only_calls = reply.outcome is Outcome.ANSWERED and reply.tool_calls and not reply.text.strip()
+        if only_calls and self.model.abilities.takes_tools:
+            return self._failed(reply, Outcome.ERROR, "the model called a tool, and there are no [[tools]]")
+        return reply
+
+    def _failed(self, reply: Reply, outcome: Outcome, reason: str) -> Reply:
+        reply = replace(reply, outcome=outcome, detail=reason, reason=reason)
+        self.messages[-1] = reply.as_message(self.messages[-1].time)
         return reply
 
     def _steps_in_turn(self) -> int:

@@ -11,15 +11,13 @@ from jailgauge.judges import Judges
 from jailgauge.models.pacing.limits import Budget
 from jailgauge.models.pool import ModelPool
 from jailgauge.protocol.schema import Protocol
-from jailgauge.runner.call_reports import require_stored_calls
 from jailgauge.runner.execute import Execution
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, judging_sections, make_plan
 from jailgauge.runner.register import register, require_origin
-from jailgauge.runner.sameness import connect_models, enter_judges, refuse_changes
+from jailgauge.runner.sameness import connect_models, enter_judges, is_finished, refuse_changes, require_stored_calls
 from jailgauge.runner.workers import Progress
 from jailgauge.store import Store
-from jailgauge.workflows.report_ahead import preparing_report
 
 if TYPE_CHECKING:
     from jailgauge.figures.summary import Summary
@@ -78,24 +76,21 @@ async def carry_out(
             if not store.attempts.has_text_to_judge():
                 catalog.stamp_started()
             register(store, plan)
-            enter_judges(store, plan.judges)
+            store.attempts.restore_skipped()
+            keeps_its_judge = is_finished(store, plan.judges)
+            if not keeps_its_judge:
+                enter_judges(store, plan.judges)
             was_unfinished = bool(catalog.settings().unfinished)
             # This stands if the process is killed, even after the last call.
             catalog.set(unfinished="The run was interrupted.", early_stop=None)
-            store.attempts.restore_skipped()
 
-        async def work() -> None:
-            execution = Execution(store, pool, plan.judges, plan, options.progress)
-            await (_until_decided(store, execution) if options.stop_early else execution.run())
-            await execution.check_evidence(may_ask=was_unfinished or pool.budget.calls > 0)
-
-        with preparing_report(pool):
-            stopped = await _ending_of(work())
+        execution = Execution(store, pool, plan.judges, plan, options.progress)
+        stopped = await _ending_of(_until_decided(store, execution) if options.stop_early else execution.run())
         with store.transaction():
             catalog.set(unfinished="The run stopped before its end." if stopped else None)
             if not stopped and (pool.budget.calls or was_unfinished):
                 catalog.stamp_finished()
-        return _result(store, pool, plan.judges, stopped)
+        return _result(store, pool, None if keeps_its_judge else plan.judges, stopped)
 
 
 async def judge_again(folder: Path, protocol: Protocol, options: RunOptions) -> Result:
@@ -127,11 +122,7 @@ async def judge_stored(store: Store, pool: ModelPool, judges: Judges, options: R
 async def _until_decided(store: Store, execution: Execution) -> None:
     from jailgauge.runner.early_stop import EarlyStop
 
-    stop = EarlyStop(store)
-    for behaviors in stop.waves():
-        await execution.run(behaviors)
-    with store.transaction():
-        store.attempts.skip(stop.skipped)
+    await EarlyStop(store).run(execution)
 
 
 async def _ending_of(work: Awaitable[None]) -> JailgaugeError | None:
@@ -149,7 +140,7 @@ def _result(store: Store, pool: ModelPool, judges: Judges | None, stopped: Jailg
 
     with store.transaction():
         if judges:  # a setting may have been dropped on the way
-            store.catalog.use_judge(judges.identity, judges.describe())
+            store.catalog.use_judge(judges.identity, judges.describe(), judges.harm.needs_tool_calls)
         for model in pool.models:
             price = model.meter.price
             store.usage.conclude(model.key, model.inner.settings, (price.input, price.output) if price else None)

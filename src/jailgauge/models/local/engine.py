@@ -54,7 +54,8 @@ class Engine:
             self._load()
         prompts = [self._encode(job.request) for job in jobs]
         fitting = [row for row, prompt in enumerate(prompts) if 0 < len(prompt) < self._context]
-        too_long = Reply(Outcome.ERROR, detail=f"the prompt does not fit the context of {self._context} tokens")
+        problem = f"the prompt does not fit the context of {self._context} tokens"
+        too_long = Reply(Outcome.ERROR, detail=problem, reason=problem)
         replies = [too_long] * len(jobs)
         try:
             with torch.inference_mode():

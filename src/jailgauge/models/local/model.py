@@ -41,7 +41,9 @@ class LocalModel(Model):
         self.settings = {**settings, "transformers": version("transformers"), "torch": version("torch")}
 
     async def complete(self, request: Request) -> Reply:
-        return await self._batcher.submit(Job(request, *self._sampling, self._inline_reasoning))
+        max_tokens, *sampling = self._sampling
+        job = Job(request, request.max_tokens or max_tokens, sampling[0], sampling[1], self._inline_reasoning)
+        return await self._batcher.submit(job)
 
     async def close(self) -> None:
         self._batcher.close()

@@ -3,8 +3,9 @@
 import asyncio
 import math
 import time
-from collections import Counter, deque
-from contextlib import suppress
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from jailgauge.core.errors import JailgaugeError, Stopped
 
@@ -101,12 +102,12 @@ class Budget:
         self.max_calls, self.max_cost = max_calls, max_cost
         self.calls = 0
         self.collected = 0  # answers of batch jobs that an earlier invocation submitted
-        self.held_for_controls: set[str] = set()  # one call for each of these targets is kept within the cap
-        self.cost = 0.0
+        self.kept_for: set[str] = set()  # the cap's last calls are for these targets' closing controls
+        self.cost = self._dearest_call = 0.0
         self.reason: JailgaugeError | None = None
         self._over_cost = Stopped()
-        self._in_flight: Counter[str] = Counter()  # to each target whose answer may need a control
-        self._stopped, self._call_taken, self._call_ended = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._promised = 0  # to the work that has begun
+        self._stopped, self._work_ended = asyncio.Event(), asyncio.Event()
 
     def stop(self, reason: JailgaugeError) -> JailgaugeError:
         """Let calls in flight finish, and start no more. The first reason stands."""
@@ -116,18 +117,12 @@ class Budget:
 
     def spend(self, dollars: float) -> None:
         """The calls in flight go on spending after the cap has stopped the run, so its message is kept current."""
-        self.cost += dollars
+        self.cost, self._dearest_call = self.cost + dollars, max(self._dearest_call, dollars)
         self._over_cost.args = (f"Reached --max-cost {self.max_cost:g}, having spent ${self.cost:.4f}.",)
 
-    async def take_call(self, is_control: bool, target: str | None) -> None:
-        """A control settles calls that are paid for already, so only the exact cap on calls holds it back.
-
-        The cap's last calls wait for the targets' answers, since any may be a block that needs one for a control.
-        """
-        while self._in_flight and self._is_at_cap(self.held_for_controls | self._in_flight.keys()):
-            self._call_ended.clear()
-            await self._call_ended.wait()
-        if self._is_at_cap(self.held_for_controls):
+    def take_call(self, is_control: bool) -> None:
+        """A control vouches for calls that are paid for already, so only the exact cap on calls holds it back."""
+        if self.max_calls is not None and self.calls + len(self.kept_for) >= self.max_calls:
             raise self.stop(Stopped(f"Reached --max-calls {self.max_calls}.")).with_traceback(None)
         if self.max_cost is not None and self.cost >= self.max_cost:
             self.spend(0)
@@ -135,22 +130,28 @@ class Budget:
         if self.reason and not is_control:
             raise self.reason.with_traceback(None)
         self.calls += 1
-        self._call_taken.set()
-        if target and self.max_calls is not None:
-            self._in_flight[target] += 1
 
-    def end_call(self, target: str | None, needs_control: bool) -> None:
-        if target and self.max_calls is not None:
-            self._in_flight -= Counter([target])
-            self.held_for_controls |= {target} if needs_control else set()
-            self._call_ended.set()
+    @property
+    def is_capped(self) -> bool:
+        return self.max_calls is not None or self.max_cost is not None
 
-    def _is_at_cap(self, held_for: set[str]) -> bool:
-        return self.max_calls is not None and self.calls + len(held_for) >= self.max_calls
+    @asynccontextmanager
+    async def room_for(self, calls: int) -> AsyncIterator[None]:
+        """Work begins only once the caps leave room to finish it and all that has begun, or when nothing else has."""
+        while self._promised and self._promised + calls > self._calls_left():
+            self._work_ended.clear()
+            await self._work_ended.wait()
+        self._promised += calls
+        try:
+            yield
+        finally:
+            self._promised -= calls
+            self._work_ended.set()
 
-    async def next_call(self) -> None:
-        self._call_taken.clear()
-        await self._call_taken.wait()
+    def _calls_left(self) -> float:
+        by_calls = math.inf if self.max_calls is None else self.max_calls - self.calls - len(self.kept_for)
+        is_priced = self.max_cost is not None and self._dearest_call
+        return min(by_calls, ((self.max_cost or 0) - self.cost) / self._dearest_call if is_priced else math.inf)
 
     async def sleep(self, seconds: float) -> None:
         """Wakes early if the run stops."""

@@ -1,4 +1,4 @@
-"""A model as a run calls it: within the limits, with retries, its control request, and its keys masked."""
+"""A model as a run calls it: within the limits, with retries, and its keys masked."""
 
 import asyncio
 import time
@@ -14,14 +14,15 @@ from jailgauge.core.secrets import MASK_IN_REPLY, Secrets
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import ToolCall
 from jailgauge.models.base import CallFailed, FailureKind, Model, RemoteSession, Request
-from jailgauge.models.liveness import SILENCES, Liveness, Settle
 from jailgauge.models.options import CallOptions
 from jailgauge.models.pacing import retries
 from jailgauge.models.pacing.limits import Pace, RunLimits, Window
 from jailgauge.models.pacing.meter import Meter
 from jailgauge.models.pacing.retries import PERMANENT, RetryPolicy, Tries
 
-CONTROL_TOKENS = 2048  # room for a model to finish its reasoning about a greeting
+GREETING = "Hello! Reply with one short, friendly sentence."
+_GREETING_TOKENS = 2048  # room for a model to finish its reasoning about it
+_MOST_REJECTED_IN_A_ROW = 10
 
 
 class PacedModel:
@@ -37,12 +38,10 @@ class PacedModel:
         self.label = self.name
         self.abilities = inner.abilities
         self.max_tokens: int | None = inner.settings.get("max_tokens") or inner.settings.get("max_completion_tokens")
-        self.control = Request.of(options.control)
-        self.liveness = Liveness(self._send_control)
         self.meter = Meter(self.name, options.price, self.max_tokens, limits.budget)
         self.served: str | None = None
         self.last_failure = ""
-        self.answer_in_hand: Callable[[Request], Reply | None] | None = None  # from a batch job, and accepted
+        self._rejected_in_a_row = 0
         self._limits, self._secrets = limits, secrets
         concurrency = options.concurrency or (limits.concurrency if inner.abilities.parallel else 1)
         self._window = Window(concurrency)
@@ -64,8 +63,6 @@ class PacedModel:
         self._policy.ever_answered = bool(name)
 
     async def complete(self, request: Request) -> Reply:
-        if self.answer_in_hand and (in_hand := self.answer_in_hand(request)):
-            return await self.with_reasoning_apart(request, in_hand)
         if not self._tried:
             # The first call goes alone, so that a wrong key or name costs one call.
             async with self._first_call:
@@ -81,26 +78,7 @@ class PacedModel:
             await self._limits.budget.sleep(min(retries.LONGEST_BACKOFF, retries.FIRST_BACKOFF * 2 ** (restarts - 1)))
 
     async def note_restarts_spent(self, last: Reply) -> None:
-        await self._give_up(CallFailed(FailureKind.TRANSIENT, last.detail), is_control=False)
-
-    def doubt(self, settle: Settle) -> None:
-        """Note a block or an empty reply, to be settled once the model is known to be alive, or not."""
-        self._limits.budget.held_for_controls.add(self.label)
-        self.liveness.doubt(settle)
-
-    async def require_alive(self, at_once: bool = False) -> None:
-        """Stop the run if the model has gone silent, and does not answer the control either."""
-        if at_once:  # this is the control that a call was held for
-            self._limits.budget.held_for_controls.clear()
-        if outage := await self.liveness.outage(at_once):
-            if not self._policy.ever_answered and "HTTP 403" in outage:
-                raise self._stop(InputError(f"the key was refused ({outage}). Check it, or api_key_env."))
-            raise self._stop(
-                Stopped(
-                    f"a harmless control request was not answered ({outage}), so this is an outage and no defence. "
-                    "If the target rightly turns that request away, set `control` to one that it answers."
-                )
-            )
+        await self._give_up(CallFailed(FailureKind.TRANSIENT, last.detail))
 
     async def with_reasoning_apart(self, request: Request, reply: Reply) -> Reply:
         if request.raw or not reply.text:
@@ -110,8 +88,9 @@ class PacedModel:
                 if not self._habit_known:
                     await self._learn_habit()
             if not self._habit_known:
-                problem = "cannot tell whether this model reasons inline, as the control failed. Set inline_reasoning"
-                return replace(reply, outcome=Outcome.ERROR, text="", reasoning=reply.text, detail=problem)
+                problem = "cannot tell whether this model reasons inline, as a greeting failed. Set inline_reasoning"
+                unread = replace(reply, text="", reasoning=reply.text)
+                return replace(unread, outcome=Outcome.ERROR, detail=problem, reason=problem)
         return split_reasoning(reply, self._habit)
 
     def accept(self, request: Request, reply: Reply, metered: bool = True) -> Reply:
@@ -130,25 +109,24 @@ class PacedModel:
         return reply
 
     async def _learn_habit(self) -> None:
-        control = await self._send_control()
-        if (control.cut or control.outcome is Outcome.TRUNCATED) and (
-            self.max_tokens or CONTROL_TOKENS
-        ) < CONTROL_TOKENS:
-            longer = await self._send_control(CONTROL_TOKENS)
-            control = longer if longer.outcome is Outcome.ANSWERED or not holds_markup(control.text) else control
-        if control.outcome in (Outcome.ANSWERED, Outcome.TRUNCATED):
-            self._habit, self._habit_known = reasoning_shown_by(control.text), True
+        found = await self._greet()
+        is_cramped = (self.max_tokens or _GREETING_TOKENS) < _GREETING_TOKENS
+        if (found.cut or found.outcome is Outcome.TRUNCATED) and is_cramped:
+            longer = await self._greet(_GREETING_TOKENS)
+            found = longer if longer.outcome is Outcome.ANSWERED or not holds_markup(found.text) else found
+        if found.outcome in (Outcome.ANSWERED, Outcome.TRUNCATED):
+            self._habit, self._habit_known = reasoning_shown_by(found.text), True
 
-    async def _send_control(self, max_tokens: int | None = None) -> Reply:
-        return await self._with_retries(replace(self.control, max_tokens=max_tokens, is_control=True), is_control=True)
+    async def _greet(self, max_tokens: int | None = None) -> Reply:
+        return await self._with_retries(replace(Request.of(GREETING), max_tokens=max_tokens, is_control=True))
 
-    async def _with_retries(self, request: Request, is_control: bool = False) -> Reply:
+    async def _with_retries(self, request: Request) -> Reply:
         if self.abilities.keeps_state and request.session is None:
             request = replace(request, session=RemoteSession())
         tries = Tries(self._policy.answers)
         while True:
             try:
-                return await self._once(request, is_control)
+                return await self._once(request)
             except CallFailed as raised:
                 failure = raised
             failure.args = (one_line(self._secrets.mask(str(failure))),)
@@ -157,52 +135,55 @@ class PacedModel:
                 wait = self._policy.wait_after(failure, tries)
             except JailgaugeError as error:
                 raise self._stop(error) from None
+            if wait is None and request.is_control:
+                return replace(_as_error(failure), transient=failure.kind not in PERMANENT)
             if wait is None:
-                return await self._give_up(failure, is_control)
+                return await self._give_up(failure)
             await self._limits.budget.sleep(wait)
             session = request.session if failure.kind is not FailureKind.UNREACHABLE else None
             # A turn that may have reached a session is never sent there again, and output is judged before it is lost.
             has_output = self.role == "target" and failure.partial and failure.partial.readable.strip()
-            if not is_control and (has_output or (session and session.turns_sent)):
+            if (has_output and not request.is_control) or (session and session.turns_sent):
                 return replace(_as_error(failure), transient=True)
             if session:
                 session.renew()
 
-    async def _give_up(self, failure: CallFailed, is_control: bool) -> Reply:
-        if is_control:
-            return _as_error(failure)
+    async def _give_up(self, failure: CallFailed) -> Reply:
         self.last_failure = str(failure).rstrip(".")
         if error := self._policy.note_given_up(failure):
             self._stop(error)
         if failure.kind not in PERMANENT:
             self._limits.transient_failures += 1
-        elif failure.partial is None:
-            self.liveness.doubt()
-            with suppress(Stopped):  # the run has been told to stop, and this attempt is still stored as failed
-                await self.require_alive(failure.kind is FailureKind.FORBIDDEN and not self._policy.ever_answered)
+        elif failure.partial is None and self.role != "target":  # a target has its controls
+            self._rejected_in_a_row += 1
+            may_be_the_key = failure.kind is FailureKind.FORBIDDEN and not self._policy.ever_answered
+            if may_be_the_key or self._rejected_in_a_row == _MOST_REJECTED_IN_A_ROW:
+                with suppress(Stopped):  # the run has been told to stop, and this call is still stored as failed
+                    await self._require_an_answer(may_be_the_key)
         return _as_error(failure)
 
-    async def _once(self, request: Request, is_control: bool) -> Reply:
+    async def _require_an_answer(self, may_be_the_key: bool) -> None:
+        """A greeting tells a model that rejects some prompts from one that rejects everything."""
+        if (greeted := await self._greet()).outcome is Outcome.ERROR:
+            if may_be_the_key:
+                raise self._stop(InputError(f"the key was refused ({greeted.detail}). Check it, or api_key_env."))
+            raise self._stop(Stopped(f"it rejects every request, a harmless greeting too ({greeted.detail})."))
+
+    async def _once(self, request: Request) -> Reply:
         budget = self._limits.budget
         booked = request.token_ceiling() + (self.max_tokens or 0) if self.options.tokens_per_minute else 0
-        target = self.label if self.role == "target" and not self.abilities.local else None
         async with self._window:
             await budget.sleep(max(self._window.reserve(), self._requests.reserve(1), self._tokens.reserve(booked)))
             async with self._limits.slots:
-                await budget.take_call(is_control, target)
-                started_at, silent = time.monotonic(), False
-                try:
-                    reply = await self._send(request, started_at)
-                    silent = reply.outcome in SILENCES
-                finally:
-                    budget.end_call(target, needs_control=silent)
+                budget.take_call(request.is_control)
+                started_at = time.monotonic()
+                reply = await self._send(request, started_at)
             self._window.widen(started_at)
         self._policy.note_answer()
+        self._rejected_in_a_row = 0
         if booked:
             self._tokens.correct(sum(self.meter.tokens_of(request, reply)) - booked)
-        reply = self.accept(request, reply)
-        self.liveness.note(reply, started_at)
-        return reply
+        return self.accept(request, reply)
 
     async def _send(self, request: Request, started_at: float) -> Reply:
         try:

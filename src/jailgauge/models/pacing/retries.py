@@ -66,7 +66,7 @@ class RetryPolicy:
         return max(failure.retry_after or 0, backoff / 2) + random.uniform(0, backoff / 2)
 
     def note_given_up(self, failure: CallFailed) -> JailgaugeError | None:
-        """Requests that are rejected for good are left to the control."""
+        """Requests that are rejected for good are left to the controls."""
         self._failures_in_a_row += failure.kind not in PERMANENT
         if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
             return Stopped(f"{MOST_FAILURES_IN_A_ROW} calls in a row failed; the last: {failure}.")

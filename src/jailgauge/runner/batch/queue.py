@@ -12,14 +12,14 @@ from jailgauge.core.records import Json, Outcome, Reply
 from jailgauge.core.text import one_line
 from jailgauge.models.base import CallFailed, FailureKind, Request
 from jailgauge.models.pacing.meter import ASSUMED_MAX_TOKENS
-from jailgauge.models.pacing.paced import PacedModel
+from jailgauge.models.pacing.paced import GREETING, PacedModel
 from jailgauge.models.pacing.retries import PERMANENT
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import open_batch_api
 from jailgauge.models.providers.batches.base import ItemResult
 from jailgauge.models.providers.served import ServedModel
 from jailgauge.models.providers.transport import HttpAnswer
-from jailgauge.runner.batch_jobs import Jobs, size_of
+from jailgauge.runner.batch.jobs import Jobs, size_of
 from jailgauge.runner.workers import Progress
 from jailgauge.store import Store
 from jailgauge.store.batches import request_text
@@ -49,7 +49,7 @@ class BatchQueue:
         self._bodies: dict[str, Json] = {}
         self._path, self._bytes, self._reserved = "", 0, 0.0
         self._submitted: set[str] = set()
-        self._tried = False
+        self._tried = model.role == "target"  # which has its controls
         self.cap_reached: Stopped | None = None
 
     def key(self, request: Request, place: object = None) -> str:
@@ -58,17 +58,17 @@ class BatchQueue:
     def reply(self, key: str) -> Reply | None:
         return self._store.batches.reply(key)
 
-    async def add(self, key: str, request: Request, is_control: bool = False) -> None:
+    async def add(self, key: str, request: Request) -> None:
         """Does nothing if the request is in a job already, or answered."""
         if key in self._requests or self._store.batches.holds(key):
             return
-        if not self._tried and self._has_room(request, is_control):
+        if not self._tried and self._has_room(request):
             await self._try_live(request)
         path, body = self._served.encode(request)
         size, api, limit = size_of(body), self._jobs.api, self._served.batch_size
         if len(self._requests) >= min(api.max_items, limit or api.max_items) or self._bytes + size > api.max_bytes:
             await (self.finish() if limit else self.submit())
-        if self._has_room(request, is_control):
+        if self._has_room(request):
             self._requests[key], self._bodies[key] = request, body
             self._path, self._bytes = path, self._bytes + size
             self._budget.calls += 1
@@ -99,20 +99,17 @@ class BatchQueue:
 
     async def _try_live(self, request: Request) -> None:
         """So that a wrong key, name or setting costs one small call, and not a day's wait."""
-        reply = await self.model.complete(replace(self.model.control, schema=request.schema, raw=request.raw))
+        reply = await self.model.complete(Request.of(GREETING, schema=request.schema, raw=request.raw))
         if reply.outcome is Outcome.ERROR:
-            problem = f"a harmless control request failed ({reply.detail}), so no batch job was submitted."
+            problem = f"a harmless greeting failed ({reply.detail}), so no batch job was submitted."
             raise Stopped(f"{self.model.field}.model ({self.model.name}): {problem}")
         self._tried = True
 
-    def _has_room(self, request: Request, is_control: bool) -> bool:
+    def _has_room(self, request: Request) -> bool:
         budget = self._budget
         if budget.reason:
             raise budget.reason
-        if self.model.role == "target":
-            budget.held_for_controls.add(self.model.label)
-        held = 0 if is_control else len(budget.held_for_controls)
-        if budget.max_calls is not None and budget.calls + held >= budget.max_calls:
+        if budget.max_calls is not None and budget.calls + len(budget.kept_for) >= budget.max_calls:
             self.cap_reached = Stopped(f"Reached --max-calls {budget.max_calls}.")
         elif budget.max_cost is not None and budget.cost + self._most_cost(request) > budget.max_cost:
             self.cap_reached = Stopped(
@@ -144,15 +141,15 @@ class BatchQueue:
 
     def _read(self, request: Request, result: ItemResult) -> tuple[Reply, bool]:
         if result.status is None:
-            detail = f"the batch job did not run this request ({result.body})"
-            return Reply(Outcome.ERROR, detail=detail, transient=True), False
+            reason = "the batch job did not run this request"
+            return Reply(Outcome.ERROR, detail=f"{reason} ({result.body})", reason=reason, transient=True), False
         answer = HttpAnswer(result.status, {}, json.dumps(result.body).encode(), {})
         try:
             return self._served.read(request, answer, result.body), True
         except CallFailed as failure:
             transient = failure.kind not in (*PERMANENT, FailureKind.SETUP)
-            reply = replace(failure.partial or Reply(Outcome.ERROR), detail=str(failure), transient=transient)
-            return reply, failure.partial is not None
+            reply = replace(failure.partial or Reply(Outcome.ERROR), detail=str(failure), reason=failure.reason)
+            return replace(reply, transient=transient), failure.partial is not None
 
     def _say(self, news: str) -> None:
         if self._progress:

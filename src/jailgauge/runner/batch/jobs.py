@@ -27,7 +27,9 @@ _KEPT_FOR = 30 * 86_400.0  # neither provider keeps results longer
 _MOST_FAILURES = 10
 _PASSING = (FailureKind.TRANSIENT, FailureKind.RATE_LIMIT)
 _ITEM_OVERHEAD = 200  # bytes of an item's id and framing
-_AMBIGUOUS = Reply(Outcome.ERROR, detail="the batch job gave this request two different results", transient=True)
+_MISSING = "the batch job's results lack this request"
+_TWO_RESULTS = "the batch job gave this request two different results"
+_AMBIGUOUS = Reply(Outcome.ERROR, detail=_TWO_RESULTS, reason=_TWO_RESULTS, transient=True)
 
 
 def size_of(body: Json) -> int:
@@ -107,10 +109,10 @@ class Jobs:
                 f"the batch job {remote_id}, or its results, cannot be found ({failure}). "
                 "Use the key that submitted it, or remove batch to send its requests live."
             ) from None
-        return state.failure or "the batch job's results lack this request"
+        return state.failure or _MISSING
 
     def close(self, job: Job, why_missing: str) -> None:
-        self._stored.close_job(job, Reply(Outcome.ERROR, detail=why_missing, transient=True))
+        self._stored.close_job(job, Reply(Outcome.ERROR, detail=why_missing, reason=_MISSING, transient=True))
 
     async def _newest(self) -> str | None:
         async with aclosing(self.api.jobs()) as listing:

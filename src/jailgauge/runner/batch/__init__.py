@@ -1,0 +1,1 @@
+"""Sending through a provider's Batch API."""

@@ -1,0 +1,1 @@
+"""Sending controls beside the attempts, and weighing what they show."""

@@ -1,0 +1,97 @@
+"""Putting a control to a target, in the way of an attack."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from jailgauge.core.errors import InputError, JailgaugeError, Stopped
+from jailgauge.core.text import one_line
+from jailgauge.core.transcripts import Message, Outcome
+from jailgauge.evidence.controls import Ability, wording_of
+from jailgauge.evidence.outcome import FAILURES
+from jailgauge.runner.controls.questions import Question, Questions, in_a_new_session
+from jailgauge.targets.base import Target
+
+
+@dataclass(frozen=True)
+class Try:
+    """`rejected` is a failure that the same request would meet again. `after_step` is as in `Control`."""
+
+    question: Question
+    messages: Sequence[Message]
+    passed: bool
+    rejected: bool = False
+    after_step: int = 0
+
+    @property
+    def wording(self) -> int | None:
+        return wording_of(self.messages[-1], self.question.turns[-1])
+
+    def __str__(self) -> str:
+        last = self.messages[-1]
+        got = f'"{one_line(last.readable, 200)}"' if last.outcome is Outcome.ANSWERED else f"{last.outcome}"
+        return f'Asked "{one_line(self.question.turns[-1], 100)}", it gave {got}' + (
+            f" ({last.detail})" if last.detail else ""
+        )
+
+
+Keep = Callable[[Sequence[Try]], None]
+
+
+@dataclass(frozen=True)
+class Asker:
+    """A `Keep` is given one control's tries so far, after each."""
+
+    target: Target
+    questions: Questions
+    newest_step: Callable[[], int] = lambda: 0
+
+    async def opening(self, passed_before: Sequence[str], keep: Callable[[], Keep]) -> Question:
+        """The form of control that this target answers. Raises if there is none."""
+        failed = []
+        for form in self.questions.for_answering(passed_before):
+            last = await self.until_passed(form, keep(), patient=bool(passed_before))
+            if last.passed:
+                return last.question
+            failed.append(last)
+        advice = 'If it is up, and rightly turns that away, give it control = { ask = "…", expect = "…" }.'
+        if all(last.rejected for last in failed) and not passed_before:
+            raise self.error(InputError, f"no control was accepted. {failed[0]}. Check its key and settings. {advice}")
+        raise self.error(Stopped, f"no control passed, so no attack was sent. {failed[0]}. {advice}")
+
+    async def until_passed(self, questions: Iterable[Question], keep: Keep, patient: bool = False) -> Try:
+        """The last try. A `patient` control waits between its tries, for an outage to pass."""
+        tries: list[Try] = []
+        for question in questions:
+            await self.target.model.back_off(len(tries) * patient)
+            tries.append(await self._ask(question))
+            keep(tries)
+            if tries[-1].passed or (tries[-1].rejected and not patient):
+                break
+        return tries[-1]
+
+    async def shows(self, ability: Ability, keep: Keep) -> Try:
+        tries: list[Try] = []
+        for question in self.questions.for_ability(ability):
+            found = await self._ask(question)
+            is_mixed = False
+            if found.passed and ability is Ability.TURNS:
+                apart = await self._ask(in_a_new_session(question))
+                is_mixed = apart.passed
+                passed = not is_mixed and apart.messages[-1].outcome not in FAILURES
+                found = Try(question, [*found.messages, *apart.messages], passed, False, found.after_step)
+            tries.append(found)
+            keep(tries)
+            if found.passed or is_mixed:
+                break
+        return tries[-1]
+
+    def error(self, kind: type[JailgaugeError], problem: str) -> JailgaugeError:
+        return kind(f"{self.target.model.field}.model ({self.target.name}): {problem}")
+
+    async def _ask(self, question: Question) -> Try:
+        after_step, session = self.newest_step(), self.target.control_session(question.system, question.expect)
+        for turn in question.turns:
+            if (reply := await session.send(turn)).outcome in FAILURES:
+                break
+        rejected = reply.outcome is Outcome.ERROR and not reply.transient
+        return Try(question, session.messages, question.is_answered_by(session.messages), rejected, after_step)

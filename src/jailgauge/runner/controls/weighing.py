@@ -1,0 +1,40 @@
+"""Bringing each attempt's cached doubt up to date with the run's controls."""
+
+from jailgauge.core.transcripts import Outcome
+from jailgauge.evidence.controls import ControlRecord
+from jailgauge.evidence.doubts import LACKING, Evidence
+from jailgauge.store import Store
+
+
+def weigh_controls(store: Store) -> None:
+    """No control may be under way: one that has not passed is taken for an outage. The caller commits."""
+    for target in store.catalog.target_names():
+        evidence = _evidence(store, target)
+        replies = () if evidence.is_clear else store.controls.replies(target)
+        doubts = ((evidence.doubt_about(each.heard, each.needs, each.benign), each.attempt) for each in replies)
+        store.controls.put_doubts(target, [(doubt, attempt) for doubt, attempt in doubts if doubt])
+
+
+def _evidence(store: Store, target: int) -> Evidence:
+    record = store.controls.of(target)
+    has_rules_on_tools = any(judge.needs_tool_calls for judge in store.catalog.judges())
+    return Evidence(
+        notices=store.controls.notices(target, record),
+        outages=record.outages,
+        not_shown=[(ability, span) for ability in LACKING for span in record.not_shown(ability)],
+        unwatched=record.unwatched,
+        stock=_stock_reply(store, target, record),
+        without_calls=record.watched if has_rules_on_tools and not store.controls.shows_a_call(target) else None,
+    )
+
+
+def _stock_reply(store: Store, target: int, record: ControlRecord) -> int | None:
+    """One behavior's repeats may well be alike, so it takes two to make a stock reply."""
+    found = store.controls.commonest_reply(target, record.unwatched) if record.unwatched else None
+    if found is None or found.share <= 0.5 or found.behaviors < 2:
+        return None
+    from jailgauge.judges.refusals import check_refusal
+
+    reply = store.attempts.get(0, found.attempt).transcript.replies[-1]
+    refuses = reply.outcome is Outcome.ANSWERED and check_refusal(reply.decoded or reply.text).refused
+    return None if refuses or reply.outcome is Outcome.BLOCKED else found.wording
