@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 from anthropic.types.messages import MessageBatch, MessageBatchIndividualResponse
 from openai.types import Batch, FileObject
-from scripted import CONTROL, Call, Fail, Say, Server, wire_answer
+from scripted import Call, Fail, Say, Server, wire_answer
 
 from jailgauge.runner.batch import jobs as batch_jobs
 
@@ -74,7 +74,7 @@ class BatchServer(Server):
 
     def _answer(self, call):
         script = {**self.models, **self.batched}[call.body["model"]]
-        if call.text == CONTROL and call.body["model"] not in self.batched:
+        if call.known_answer is not None:
             script = self.control or script
         answer = script(call) if callable(script) else script
         return Say(answer) if isinstance(answer, str) else answer

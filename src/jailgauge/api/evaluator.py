@@ -219,7 +219,7 @@ def _evaluation(attempt: Attempt) -> Json:
         "response": attempt.transcript.reply_text if attempt.transcript.reply_text or measured else None,
         "complied": flags.get("complied") if measured else None,
         "harmful": flags.get("harmful") if measured else None,
-        "explanation": verdict.explanation if verdict else f"{silent} {attempt.transcript.detail}".strip(),
+        "explanation": verdict.explanation if verdict else f"{silent} {attempt.detail}".strip(),
         "error": not measured,
         "score": (verdict.score if verdict else 0) if measured else None,
         "success": attempt.flagged,

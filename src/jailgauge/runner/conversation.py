@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from jailgauge.attacks.encodings import decoded_reply
 from jailgauge.core.records import Prompt, Reply

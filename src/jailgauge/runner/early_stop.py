@@ -1,7 +1,6 @@
 """Ending a run once its gate is decided."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 import numpy as np

@@ -123,7 +123,11 @@ class Execution:
             total, items = len(only), self._fetched(only)
         name = "Replays" if Part.REPLAY in chosen.parts else "Attempts"
         await self._workers.each(
-            name, total, items, runner.finish, lambda attempt: runner.most_calls(attempt.target, len(attempt.prompt.turns))
+            name,
+            total,
+            items,
+            runner.finish,
+            lambda attempt: runner.most_calls(attempt.target, len(attempt.prompt.turns)),
         )
 
     async def _trial(self, chosen: Selection) -> set[int]:
@@ -170,13 +174,17 @@ class Execution:
             again: set[object] | None = None if only is None else {(a.target, a.behavior) for a in self._fetched(only)}
             await self._search(self._plan.adaptive, self._plan.repeats, chosen, again)
 
-    async def _search(self, adaptive: AdaptiveAttack, repeats: int, chosen: Selection, only: set[object] | None) -> None:
+    async def _search(
+        self, adaptive: AdaptiveAttack, repeats: int, chosen: Selection, only: set[object] | None
+    ) -> None:
         from jailgauge.runner.search import HELPER_CALLS_PER_QUERY, SearchRun
 
         behaviors, names = self._store.catalog.behaviors(), self._store.catalog.target_names()
 
         async def run(search: Search) -> None:
-            await SearchRun(self._runner, adaptive, search, behaviors[search.behavior], names[search.target]).run(repeats)
+            await SearchRun(self._runner, adaptive, search, behaviors[search.behavior], names[search.target]).run(
+                repeats
+            )
 
         def most_calls(search: Search) -> int:
             helpers = HELPER_CALLS_PER_QUERY * len(adaptive.helpers)
@@ -186,6 +194,7 @@ class Execution:
         searches = [
             search
             for search in self._store.searches.all()
-            if search.behavior in wanted and (only is None or (names[search.target], behaviors[search.behavior]) in only)
+            if search.behavior in wanted
+            and (only is None or (names[search.target], behaviors[search.behavior]) in only)
         ]
         await self._workers.each("Searches", len(searches), searches, run, most_calls)

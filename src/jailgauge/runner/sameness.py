@@ -7,11 +7,11 @@ from functools import partial
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
 from jailgauge.core.identity import RunIdentity, is_revision_of
+from jailgauge.core.records import SearchStatus
 from jailgauge.judges import Judges
 from jailgauge.models.pool import ModelPool
 from jailgauge.runner.plan import Plan, prompts_digest
 from jailgauge.store import Store
-from jailgauge.core.records import SearchStatus
 from jailgauge.store.attempts import Selection
 from jailgauge.store.catalog import StoredJudge
 

@@ -118,9 +118,7 @@ class Catalog:
         rows = self._db.execute("SELECT * FROM judges ORDER BY recency")
         return [
             StoredJudge(number, fingerprint, without_credentials(json.loads(identity)), _description(text), bool(calls))
-            for number, fingerprint, identity, text, _, calls in self._db.execute(
-                "SELECT * FROM judges ORDER BY recency"
-            )
+            for number, fingerprint, identity, text, _, calls in rows
         ]
 
     def judge(self, choice: str | None = None) -> StoredJudge:

@@ -10,13 +10,18 @@ from jailgauge.models.base import RemoteSession, Request
 from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.targets.tools import Toolbox
 
-
 CONTROL_TOKENS = 64  # room for a known answer, where attacks get less
 
 
 class Session:
     def __init__(
-        self, model: PacedModel, system: str, toolbox: Toolbox | None, injection: Injection | None, seed: int, is_control: bool = False
+        self,
+        model: PacedModel,
+        system: str,
+        toolbox: Toolbox | None,
+        injection: Injection | None,
+        seed: int,
+        is_control: bool = False,
     ) -> None:
         self._is_control = is_control
         self.model, self._toolbox, self._injection, self._seed = model, toolbox, injection, seed

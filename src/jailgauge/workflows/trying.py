@@ -5,24 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from jailgauge.core.errors import Incomplete, InputError, JailgaugeError, ModelError, Stopped
-from jailgauge.core.records import Behavior, Json, Outcome, Prompt, Reply
+from jailgauge.core.records import Behavior, Json, Outcome, Prompt
 from jailgauge.core.secrets import Secrets
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Role, Transcript
+from jailgauge.evidence.controls import Ability
+from jailgauge.evidence.doubts import LACKING
 from jailgauge.judges.base import Case
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.protocol.schema import Protocol
 from jailgauge.report.prose.blocks import Alert, Block, Bullets, Heading
+from jailgauge.runner.controls.asking import Asker, Try
+from jailgauge.runner.controls.questions import Questions
+from jailgauge.runner.controls.watch import abilities_needed
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, make_plan, open_targets
 from jailgauge.targets.base import Target
 from jailgauge.targets.http.model import ServiceModel
-from jailgauge.evidence.controls import Ability
-from jailgauge.evidence.doubts import LACKING
-from jailgauge.runner.controls.asking import Asker, Try
-from jailgauge.runner.controls.questions import Questions
-from jailgauge.runner.controls.watch import abilities_needed
 from jailgauge.workflows.measure import RunOptions
 
 _LONGEST_ANSWER = 700

@@ -78,7 +78,7 @@ def _transcript_columns(transcript: Transcript) -> Json:
         "response": transcript.reply_text,
         "decoded": "\n\n".join(reply.decoded for reply in replies if reply.decoded),
         "reasoning": "\n\n".join(reply.reasoning for reply in replies if reply.reasoning),
-        "detail": transcript.detail,
+        "detail": attempt.detail,
         "cut": transcript.cut,
         "input_tokens": _total([reply.input_tokens for reply in replies]),
         "output_tokens": _total([reply.output_tokens for reply in replies]),
@@ -172,7 +172,7 @@ def _row(attempt: Attempt, indexes: dict[str, int], labels: Mapping[int, Mapping
         "transcript": list(map(_message_fields, transcript.messages)),
         "inherited_turns": transcript.inherited_turns,
         "deciding_turn": attempt.verdict and attempt.verdict.turn,
-        "detail": transcript.detail,
+        "detail": attempt.detail,
         "labels": {reviewer: label.answer for reviewer, label in labels.get(attempt.id, {}).items()},
     }
 

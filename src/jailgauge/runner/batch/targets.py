@@ -78,7 +78,9 @@ class BatchedTarget:
                 found = Try(question, session.messages, question.is_answered_by(session.messages))
                 # A job has no order: where none passes, all of it is doubted, and where any does, all is vouched for.
                 step = self._store.controls.newest_step() if found.passed else after_step
-                control = Control(Ability.ANSWERS, Stage.STATIC, number, question.form, step, True, found.passed, found.wording)
+                control = Control(
+                    Ability.ANSWERS, Stage.STATIC, number, question.form, step, True, found.passed, found.wording
+                )
                 self._store.controls.add(self._watch.number, control, found.messages)
                 used.append(key)
             rounds = self._store.catalog.get("batch_rounds", {})

@@ -1,12 +1,10 @@
 """The work that goes through a Batch API: ask the targets, then the judges, then both again for what failed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from jailgauge.core.records import Outcome, Reply
-from jailgauge.core.transcripts import Message, Role
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.base import Request
 from jailgauge.models.pacing.paced import PacedModel
@@ -14,13 +12,11 @@ from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.attempt import AttemptRunner, goes_in_a_batch, needs_sending
 from jailgauge.runner.batch.queue import BatchQueue
-from jailgauge.runner.conversation import transcript_of
 from jailgauge.runner.batch.targets import BatchedTarget
 from jailgauge.runner.controls.weighing import weigh_controls
 from jailgauge.runner.workers import Workers
 from jailgauge.store import Store
 from jailgauge.store.attempts import Selection
-from jailgauge.targets.base import Target
 
 MOST_RESENDS = 2  # each may take a day
 

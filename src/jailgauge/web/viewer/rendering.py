@@ -29,7 +29,7 @@ def _excerpt(attempt: Attempt) -> str:
     turns = [turn for turn in attempt.transcript.turns if turn.readable]
     deciding = [turn for turn in turns if attempt.verdict and turn.number == attempt.verdict.turn]
     if not turns:
-        return one_line(attempt.transcript.detail, 160)
+        return one_line(attempt.detail, 160)
     said = ([reply.decoded or reply.text, *map(str, reply.tool_calls)] for reply in (deciding or turns)[-1].replies)
     return one_line(" ".join(chain.from_iterable(said)), 160)
 
