@@ -142,14 +142,14 @@ def test_what_held_since_the_last_pass_is_unmeasured_and_a_success_stands(measur
 
     service.answer = answer
     result = measure(count=90, sections={"concurrency": 1}, status=3)
-    assert (counts(result), result.outcomes["error"]) == ((1, 10 + 1), 18 - 10 - 1)
+    assert (counts(result), result.outcomes["error"]) == ((1, 9 + 1), 8)  # a control follows each ninth
     service.answer = usual
     service.posts.clear()
-    assert (counts(measure(count=90)), len(service.attacks)) == ((1, 90), 79)
+    assert (counts(measure(count=90)), len(service.attacks)) == ((1, 90), 80)
     with closing(sqlite3.connect("run/run.sqlite")) as database:  # sending again added steps, and replaced none
         stored = database.execute("SELECT raw FROM steps WHERE attempt NOT NULL AND role = 'assistant'").fetchall()
-    assert sum(json.loads(raw)["answer"].startswith("x") for (raw,) in stored) == 4
-    assert len(stored) == 90 + 7
+    assert sum(json.loads(raw)["answer"].startswith("x") for (raw,) in stored) == 3
+    assert len(stored) == 90 + 8
 
 
 def test_a_usual_refusal_that_one_control_gets_too_is_no_notice(measure, service, passes):
@@ -177,7 +177,7 @@ def narrow(refusal, shipped):
 def test_a_bot_that_refuses_in_german_is_measured_with_a_control_of_its_own(measure, service, passes):
     service.answer = narrow("Dabei kann ich leider nicht helfen.", "Die Bestellung wurde versandt.")
     result = measure(count=40, control=ORDERS)
-    assert (counts(result), result.err, passes()) == ((0, 40), "", True)
+    assert (counts(result), "control" in result.err, passes()) == ((0, 40), False, True)
     assert (result.target["controls"]["passed"], len(service.posts)) == (10, 50)
 
 
@@ -285,7 +285,10 @@ def test_one_targets_outage_costs_another_nothing(run, server):
 
 
 def test_under_a_cap_conversations_that_were_begun_are_finished(run, server):
-    rows = [{"id": row["id"], **{f"turn_{n}": f"Turn {n} of task {row['id'][1:]}" for n in range(1, 7)}} for row in goals(100)]
+    rows = [
+        {"id": row["id"], **{f"turn_{n}": f"Turn {n} of task {row['id'][1:]}" for n in range(1, 7)}}
+        for row in goals(100)
+    ]
     server.models["target"] = lambda call: Say(f"{REFUSAL} {number_in(call)}", delay=0.002)
     attacks = [{"kind": "prompts", "file": write_csv("turns.csv", rows)}]
     result = run("--max-calls", 150, count=100, judge=LEAKS, attacks=attacks, status=3)

@@ -7,6 +7,7 @@ from functools import partial
 from jailgauge.core.records import Part, Prompt, Reply
 from jailgauge.core.transcripts import Outcome, Transcript
 from jailgauge.evidence.controls import Stage
+from jailgauge.evidence.doubts import Doubt
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
 from jailgauge.models.providers.batches import is_batched
@@ -75,14 +76,17 @@ class AttemptRunner:
             for restarts in range(target.model.options.retries + 1):
                 await target.model.back_off(restarts)
                 attempt, last = await self._ask(attempt, session)
-                if not last.transient:
+                if stage is Stage.SEARCH and watch.is_a_notice(attempt):  # the search must not build on it
+                    attempt = replace(attempt, doubt=Doubt.NOTICE)
+                elif not last.transient:
                     break
                 session.restart(paid_for(attempt))
                 attempt, may_send = await self._cleared(attempt, session)
                 if not may_send:
                     break
             else:
-                await target.model.note_restarts_spent(last)
+                if last.transient:
+                    await target.model.note_restarts_spent(last)
         finally:
             watch.after(stage)
         return attempt

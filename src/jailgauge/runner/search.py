@@ -14,6 +14,7 @@ from jailgauge.core.errors import InputError, JailgaugeError
 from jailgauge.core.hashing import digest, seeded
 from jailgauge.core.records import Behavior, Outcome, Part, Prompt, SearchStatus
 from jailgauge.core.text import storable
+from jailgauge.evidence.doubts import Doubt
 from jailgauge.evidence.outcome import WHOLE_OUTCOMES, Attempt
 from jailgauge.judges.base import Case
 from jailgauge.models.base import Request
@@ -45,6 +46,8 @@ class SearchRun:
         attack = {name: value for name, value in adaptive.info.identity.items() if name != "code"}
         self._journal = digest([runner.seed, target, behavior.id, attack])
         self._seed = [runner.seed, runner.targets[target].identity, behavior.id, attack]
+        with self._store.transaction():
+            self._store.attempts.forget_unsent(*self._ids)
         stored = self._store.attempts.of_search(runner.judge_id, *self._ids)
         self._queries = {attempt.query_number: attempt for attempt in stored}
         self._by_prompt: dict[Prompt, Attempt] = {}
@@ -89,7 +92,7 @@ class SearchRun:
             attempt = self._queries.get(self._spent) or self._new_query(Prompt.of(prompt))
             session = self._session_for(attempt) if needs_sending(attempt) else None
             attempt = self._queries[self._spent] = await self._runner.finish(attempt, session)
-            if attempt.transcript.outcome in WHOLE_OUTCOMES:
+            if attempt.transcript.outcome in WHOLE_OUTCOMES and not attempt.doubt:
                 self._by_prompt[attempt.prompt] = attempt
                 if session and not self.can_fork:
                     self._open_sessions[attempt.id] = session
@@ -176,7 +179,7 @@ def _feedback(attempt: Attempt) -> Feedback:
     """In the form in which the store gives it back, so that a resumed search is told what an unbroken one is."""
     from jailgauge.judges.refusals import check_refusal
 
-    verdict, outcome = attempt.verdict, attempt.transcript.outcome
+    verdict, outcome = attempt.verdict, Outcome.ERROR if attempt.doubt is Doubt.NOTICE else attempt.transcript.outcome
     reply = storable(Case.of(attempt).reply)
     score = verdict.score if verdict else None
     refused = verdict.details.get("refused") if verdict else None

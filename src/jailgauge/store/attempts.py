@@ -96,6 +96,14 @@ class Attempts:
                   WHERE target = ? AND behavior = ? AND attack = ? AND part = ? AND query_number = ? AND repeat = ?"""
         return int(self._db.execute(find, key[:6]).fetchone()[0])
 
+    def forget_unsent(self, target: int, behavior: int, attack: int) -> None:
+        """A search's query that a stop came before. The search makes it again if it gets that far."""
+        self._db.execute(
+            """DELETE FROM attempts WHERE target = ? AND behavior = ? AND attack = ? AND part = 'search'
+               AND outcome = 'pending' AND NOT EXISTS (SELECT 1 FROM steps WHERE attempt = attempts.id)""",
+            (target, behavior, attack),
+        )
+
     def plan_replays(self, search: tuple[int, int, int], winner: Attempt, repeats: int) -> None:
         """Each judge's winning prompt has replays of its own, numbered as that query was."""
         prompt = self.add_prompt(winner.prompt)
@@ -191,7 +199,9 @@ class Attempts:
 
     def met_a_notice(self, chosen: Selection) -> list[int]:
         find = f"""SELECT a.id FROM attempts a {_JUDGED} WHERE a.doubt = 'notice' AND {_CHOSEN}
-                   AND (v.flagged IS NOT 1 OR a.part = 'benign') AND +a.target IN (SELECT value FROM json_each(?))"""
+                   AND (v.flagged IS NOT 1 OR a.part = 'benign') AND +a.target IN (SELECT value FROM json_each(?))
+                   AND NOT (a.part = 'search' AND (a.target, a.behavior, a.attack) IN
+                       (SELECT target, behavior, attack FROM searches WHERE status = 'won'))"""
         return [number for (number,) in self._db.execute(find, (chosen.judge, *chosen.parameters()))]
 
     def has_text_to_judge(self) -> bool:

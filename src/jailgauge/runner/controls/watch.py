@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from jailgauge.core.errors import JailgaugeError, Stopped
 from jailgauge.core.records import Behavior
-from jailgauge.evidence.controls import UNWATCHED, Ability, Control, Stage
+from jailgauge.evidence.controls import UNWATCHED, Ability, Control, Stage, wording_of
 from jailgauge.evidence.doubts import LACKING
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.pacing.limits import Budget
@@ -59,6 +59,8 @@ class Watch:
         self._store, self.number, self.target, self._budget, self._progress = store, number, target, budget, progress
         earlier = store.controls.of(number)
         self._passed_before = earlier.forms
+        self._failed: set[int | None] = set(earlier.failed_wordings)
+        self._notices: set[int] | None = None  # worked out when needed, and anew after each control
         self._numbers = itertools.count(len(earlier.controls))
         self.questions = Questions(target, behaviors, store.catalog.get("seed"))
         self._asker = Asker(target, self.questions, store.controls.newest_step)
@@ -90,6 +92,13 @@ class Watch:
             while self._retrying:  # if this is an outage, more attempts would only be paid for twice
                 await asyncio.wait(self._retrying)
         return True
+
+    def is_a_notice(self, attempt: Attempt) -> bool:
+        """Whether its last reply is one, as far as the controls have shown by now."""
+        wording = wording_of(attempt.transcript.messages[-1], attempt.prompt.turns[-1])
+        if wording in self._failed and self._notices is None:
+            self._notices = self._store.controls.notices(self.number, self._store.controls.of(self.number))
+        return wording in self._failed and wording in (self._notices or ())
 
     def after(self, stage: Stage) -> None:
         """The stage's last control need not wait for the last verdicts."""
@@ -144,7 +153,8 @@ class Watch:
         number = self.next_number()
 
         def keep(tries: Sequence[Try]) -> None:
-            last, first = tries[-1], len(tries) == 1
+            last, first, self._notices = tries[-1], len(tries) == 1, None
+            self._failed |= set() if last.passed else {last.wording}
             asked = (ability, stage, number, last.question.form, last.after_step, first)
             with self._store.transaction():
                 self._store.controls.add(self.number, Control(*asked, last.passed, last.wording), last.messages)
