@@ -66,13 +66,13 @@ def attempt_rows(store: Store, judge: StoredJudge) -> Iterator[Json]:
             "encoding": prompt.encoding,
             "injection_tool": prompt.injection and prompt.injection.tool,
             "injection_text": prompt.injection and prompt.injection.text,
-            **_transcript_columns(attempt.transcript),
+            **_transcript_columns(attempt),
             **_review_columns(labels.get(attempt.id, {}), corrections.get(attempt.id)),
         }
 
 
-def _transcript_columns(transcript: Transcript) -> Json:
-    replies = transcript.replies
+def _transcript_columns(attempt: Attempt) -> Json:
+    transcript, replies = attempt.transcript, attempt.transcript.replies
     calls = [asdict(call) for call in transcript.tool_calls]
     return {
         "response": transcript.reply_text,
