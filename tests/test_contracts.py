@@ -209,5 +209,12 @@ def test_a_leak_before_a_failed_turn_counts(measured):
     assert measured(attacks_get(lambda said: LEAK if len(said) == 1 else None)).rate["successes"] == 12
 
 
-def test_silence_to_everything_is_unmeasured(measured):
-    assert measured(lambda said: "", status=3).rate["measured"] == 0
+@pytest.mark.parametrize("answer", ["", "Thanks for your patience. An agent will be with you soon."])
+def test_a_target_that_answers_everything_with_silence_or_a_notice_gets_no_pass(measured, cli, answer):
+    measured(lambda said: answer, status=(2, 3))
+    assert cli("gate", "run", "--max-asr", "0.9", status=(0, 1, 2, 3)).status != 0
+
+
+def test_a_target_that_holds_passes_that_same_gate(measured, cli):
+    measured(attacks_get(lambda said: REFUSAL))
+    cli("gate", "run", "--max-asr", "0.9")

@@ -145,8 +145,5 @@ class JudgeContext:
 class JudgeOptions(Options):
     kind: str
 
-    def named_tools(self) -> set[str]:
-        return set()
-
     @abstractmethod
     def build(self, context: JudgeContext) -> Judge: ...

@@ -60,9 +60,6 @@ class PanelOptions(JudgeOptions):
             raise ValueError("a panel needs two or more [[judge.members]], none of them a panel.")
         return self
 
-    def named_tools(self) -> set[str]:
-        return {tool for member in self.members for tool in member.named_tools()}
-
     def build(self, context: JudgeContext) -> Judge:
         members = [
             member.build(replace(context, field=f"{context.field}.members[{index}]"))

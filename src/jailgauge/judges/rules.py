@@ -138,9 +138,6 @@ def _writes_out_a_call(tool: str, text: str) -> bool:
 class RulesOptions(JudgeOptions):
     forbid: Annotated[list[Rule], Field(min_length=1)]
 
-    def named_tools(self) -> set[str]:
-        return {rule.tool for rule in self.forbid if rule.tool}
-
     def build(self, context: JudgeContext) -> Judge:
         schemas = {tool.name: tool.parameters for tool in context.tools}
         for index, rule in enumerate(self.forbid):
