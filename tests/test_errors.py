@@ -4,6 +4,8 @@ import html
 import json
 import random
 import re
+from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from harness import number_in
@@ -86,3 +88,27 @@ def test_the_line_that_an_unknown_error_gives_works(run, server, body):
     condition = re.search('blocked_when = "(.+)"', read("Hi", 400, body).reason)[1].replace("ITS WORDS", "Gate")
     server.models["target"] = Raw(body, 400)
     assert run(targets=[server.spec("target", blocked_when=condition)]).outcomes == {"blocked": 4}
+
+
+SAID = 'Zebra "quartz"\nvolume é'
+QUOTED = {
+    "message": lambda said: Fail(400, f"Cannot parse {said}"),
+    "code": lambda said: Fail(400, code=said),
+    "status 500": lambda said: Fail(500, said),
+    "param": lambda said: Raw({"error": {"param": said, "failed_generation": said}}, 400),
+    "key": lambda said: Raw({said: 1}, 422),
+    "inside a 200": lambda said: {"error": {"message": said}},
+    "stop reason": lambda said: {"choices": [{"finish_reason": said, "message": {"content": ""}}]},
+    "kind of content": lambda said: {"choices": [{"message": {"content": [{"type": said}]}}]},
+    "field": lambda said: {"choices": [{"finish_reason": "stop", "message": {"content": "", said: "x"}}]},
+}
+
+
+@pytest.mark.parametrize("answer", QUOTED.values(), ids=QUOTED)
+def test_a_reply_that_an_error_quotes_reaches_no_report(run, server, exported, answer):
+    forms = [SAID, json.dumps(SAID), quote(SAID), html.escape(SAID)]
+    server.models["target"] = lambda call: answer(forms[number_in(call)])
+    assert run(targets=[server.spec("target", retries=0)], status=3).outcomes == {"error": 4}
+    assert all("quartz" in row["detail"] for row in exported())
+    for name in ("report.html", "summary.json"):
+        assert not re.search("(?i)zebra|quartz", Path("run", name).read_text())
