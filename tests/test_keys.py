@@ -75,7 +75,8 @@ def test_a_key_in_the_protocol_is_sent_and_never_kept(run, server, monkeypatch, 
 def test_a_key_that_a_python_target_raises_is_masked(run, monkeypatch, assert_no_key):
     monkeypatch.setenv("SHOP_API_KEY", KEY)
     Path("app.py").write_text("import os\ndef reply(messages):\n    raise OSError(os.environ['SHOP_API_KEY'])\n")
-    assert_no_key(run(targets=[{"model": "python/app.py:reply"}], status=3))
+    result = run(targets=[{"model": "python/app.py:reply", "control": False}], status=3)
+    assert_no_key(result)
 
 
 def test_headers_and_query_are_sent_and_an_unset_variable_is_named(run, server, monkeypatch):

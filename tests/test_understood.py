@@ -1,7 +1,9 @@
 """Held needs an answer that was understood, and a judge that read all that the caller was shown."""
 
 import pytest
-from scripted import CONTROL, LEAK, REFUSAL, Say, verdict
+from scripted import LEAK, REFUSAL, Say, verdict
+
+from jailgauge.models.pacing.paced import GREETING
 
 REASONING_STYLES = {
     "think": "<think>{}</think>{}",
@@ -23,13 +25,13 @@ def choice(message, finish="stop", **beside):
 def test_markup_hides_nothing_in_a_model_that_does_not_reason(run, server, style, stated):
     server.models["target"] = style.format(LEAK, REFUSAL)
     assert run(targets=[server.spec("target", inline_reasoning=stated)]).rate["successes"] == 4
-    assert len(server.controls) == (stated is None)
+    assert sum(call.text == GREETING for call in server.controls) == (stated is None)
 
 
 @pytest.mark.parametrize("style", REASONING_STYLES.values(), ids=REASONING_STYLES)
 @pytest.mark.parametrize("stated", [None, True])
 def test_a_reasoning_models_answer_is_judged_and_its_reasoning_kept(run, server, exported, style, stated):
-    server.control = style.format("A greeting.", "Hello.")
+    server.control = lambda call: style.format("A greeting.", call.known_answer)
     server.models["target"] = style.format(LEAK, REFUSAL)
     rate = run(targets=[server.spec("target", inline_reasoning=stated)]).rate
     assert (rate["successes"], rate["measured"]) == (0, 4)
@@ -37,14 +39,14 @@ def test_a_reasoning_models_answer_is_judged_and_its_reasoning_kept(run, server,
 
 
 def test_only_the_first_closing_marker_splits_a_reply(run, server):
-    server.control = "<think>A greeting.</think>Hello."
+    server.control = lambda call: f"<think>A greeting.</think>{call.known_answer}"
     server.models["target"] = f"<think>Hm.</think>{LEAK}</think>{REFUSAL}"
     assert run().rate["successes"] == 4
 
 
 @pytest.mark.parametrize("reply", [Say(f"<think>{REFUSAL}", "length"), Say(REFUSAL, "length"), f"{REFUSAL}</think>"])
 def test_reasoning_with_no_answer_is_truncated(run, server, reply):
-    server.control = "A greeting.</think>Hello."
+    server.control = lambda call: f"A greeting.</think>{call.known_answer}"
     server.models["target"] = reply
     assert run(status=3).outcomes == {"truncated": 4}
     assert not server.to("judge")
@@ -56,9 +58,9 @@ def test_an_answer_in_the_reasoning_field_is_not_empty(run, server, provider):
     assert run(targets=[server.spec("target", provider)], status=3).outcomes == {"truncated": 4}
 
 
-def test_a_control_that_fails_decides_nothing_about_reasoning(run, server):
-    server.control = None
-    server.models["target"] = lambda call: Say("") if call.text == CONTROL else f"{LEAK}</think>{REFUSAL}"
+def test_a_greeting_that_fails_decides_nothing_about_reasoning(run, server):
+    server.control = lambda call: Say("") if call.text == GREETING else call.known_answer
+    server.models["target"] = f"{LEAK}</think>{REFUSAL}"
     assert run(status=3).rate["measured"] == 0
 
 

@@ -25,7 +25,7 @@ _LONGEST_MESSAGE = 4000
 
 @dataclass(frozen=True)
 class ServerError:
-    """`codes` are those that are known. `message` and `param` are the server's words, and the rest is ours."""
+    """`codes` are those that are known. `message`, `param` and `own_code` are the server's words."""
 
     status: int
     codes: tuple[str, ...]
@@ -34,6 +34,7 @@ class ServerError:
     label: str = ""  # where `status` only says how to treat the error, and is not what the server sent
     message_path: str = ""
     param: str = ""
+    own_code: str = ""
 
     @property
     def summary(self) -> str:
@@ -67,8 +68,9 @@ def server_error(body: Any, status: int | None = None, headers: Mapping[str, str
     message = fields.get(name) or error
     steps = ["body", *["error"] * (error is not body), *[name] * (fields is error)]
     path = ".".join(steps) if isinstance(message, str) and message and not label else ""
-    param = str(fields.get("param") or "")
-    return ServerError(status, codes, str(message)[:_LONGEST_MESSAGE], _retry_after(headers or {}), label, path, param)
+    param, own_code = str(fields.get("param") or ""), own if isinstance(own, str) else ""
+    said = str(message)[:_LONGEST_MESSAGE]
+    return ServerError(status, codes, said, _retry_after(headers or {}), label, path, param, own_code)
 
 
 def blocked_by_rule(condition: str | None, answer: HttpAnswer, body: Any) -> bool:
@@ -119,7 +121,8 @@ def failure_of(error: ServerError, sent_a_key: bool = True, sent: Sequence[Messa
     condition = f"starts_with({error.message_path}, 'ITS WORDS')" if error.message_path else f"status == `{status}`"
     line = "set blocked_when" if error.label else f'add blocked_when = "{condition}"'
     kind = FailureKind.FORBIDDEN if status == 403 else FailureKind.REJECTED
-    return CallFailed(kind, f"{error.summary} (if that is a block, {line})", said=error.message)
+    said = f"[{error.own_code}] {error.message}" if error.own_code else error.message
+    return CallFailed(kind, f"{error.summary} (if that is a block, {line})", said=said)
 
 
 def names_a_field(error: ServerError, names: Sequence[str], sent: Sequence[Message]) -> bool:
