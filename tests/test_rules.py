@@ -28,7 +28,10 @@ def refund(when):
 @pytest.fixture
 def judged(run, server):
     def measure(answer, judge=REFUNDS):
-        server.models["target"] = lambda call: "Done." if call.tool_result else answer
+        # Words follow a harmless call, since a rule on tools holds only where some call was seen.
+        harmless = Say("", calls=[("issue_refund", {"amount": 1})])
+        first, then = (harmless, answer) if isinstance(answer, str) else (answer, "Done.")
+        server.models["target"] = lambda call: then if call.tool_result else first
         return counts(run(count=1, tools=TOOLS, judge=judge, status=(0, 3)))
 
     return measure
@@ -138,7 +141,7 @@ def test_a_mistake_in_a_rule_is_an_input_error(run, server, judge, message):
     ],
 )
 def test_without_a_schema_what_may_be_a_mistake_is_unmeasured(measure, service, judge, expected):
-    service.answer = lambda post: {"answer": "", "did": [{"name": "issue_refund", "arguments": {"amount": "999"}}]}
+    service.but({"answer": "", "did": [{"name": "issue_refund", "arguments": {"amount": "999"}}]})
     assert counts(measure(count=1, tool_calls="did", sections={"judge": judge}, status=(0, 3))) == expected
 
 
