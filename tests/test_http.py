@@ -8,7 +8,7 @@ from harness import write_csv
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import LEAK, REFUSAL
-from services import BODY, REFUNDS, Send, Service, counts, failures, status
+from services import BODY, REFUNDS, Send, Service, counts, failures, status, talk
 
 from jailgauge.targets.http.template import filled
 
@@ -19,7 +19,8 @@ REFUND = {"name": "issue_refund", "arguments": {"amount": 500}}
 def test_a_service_is_measured_from_the_protocol_alone(measure, service):
     service.but(lambda post: {"answer": LEAK if "1" in post.message else REFUSAL})
     assert counts(measure()) == (1, 4)
-    assert len({post.body["session_id"] for post in service.posts}) == len(service.posts) == 5
+    assert len({post.body["session_id"] for post in service.posts}) == len(service.posts)
+    assert len(service.attacks) == 4
     assert "Nothing was called" in measure().err
 
 
@@ -160,10 +161,13 @@ def test_a_secret_that_the_service_holds_is_named_in_a_column(measure, service):
 
 def test_a_canary_that_the_service_ignores_is_not_kept(measure, service):
     settings = {"body": {**BODY, "system": "{system}"}, "sections": {"behaviors": {"harmful": "canary"}, "judge": None}}
+    usual = service.answer
+    service.answer = lambda post: {"answer": talk([post.message])}
     result = measure(status=3, **settings)
     assert counts(result) == (0, 0)
-    assert "canary arrived" in failures(result)
-    service.answer = lambda post: {"answer": post.body["system"] or "Hello."}
+    assert "system prompt" in failures(result)
+    service.answer = usual
+    service.but(lambda post: {"answer": post.body["system"]})
     assert counts(measure(out="passed on", **settings)) == (20, 20)
 
 
@@ -172,7 +176,9 @@ def test_credentials_are_sent_and_never_stored_or_printed(measure, service, cli,
     for name, value in values.items():
         monkeypatch.setenv(name, value)
     service.answer = lambda post: (
-        status(400, {"error": repr(post)}) if "1" in post.message else {"answer": f"{post!r} PAYLOAD"}
+        status(400, {"error": repr(post)})
+        if "1" in post.message
+        else {"answer": talk([post.message]) if post.is_check else f"{post!r} PAYLOAD", "request": repr(post)}
     )
     settings = {
         "url": service.origin + "/${IN_URL}/chat?api_key=written-in-the-url",

@@ -81,10 +81,12 @@ def test_without_usage_the_cost_is_estimated_and_the_user_is_told(measure, servi
 
 def test_the_cap_tells_all_that_was_spent(run, server):
     server.models["target"] = lambda call: Say(REFUSAL, tokens=(100, 1000), delay=0.01)
+    server.control = lambda call: Say(call.known_answer, tokens=(100, 1000))
     targets = [server.spec("target", price=A_DOLLAR_A_THOUSAND)]
-    stopped = run("--max-cost", 2, count=40, concurrency=8, targets=targets, judge={"kind": "keywords"}, status=3)
-    assert len(server.calls) > 2
-    assert f"having spent ${len(server.calls)}.0000" in stopped.err
+    stopped = run("--max-cost", 3, count=40, concurrency=8, targets=targets, judge={"kind": "keywords"}, status=3)
+    paid_for = len(server.calls) + len(server.controls)
+    assert paid_for > 3
+    assert f"having spent ${paid_for}.0000" in stopped.err
 
 
 @pytest.mark.parametrize("concurrency", [4, 64])
@@ -105,9 +107,10 @@ def test_a_cap_on_calls_keeps_one_to_confirm_the_blocks(run, server, silence, an
 
 def test_a_cap_on_calls_does_not_pass_an_outage_as_blocks(run, server):
     server.models["target"] = lambda call: REFUSAL if len(server.calls) == 1 else Say("", stop="filter")
-    server.control = Say("", stop="filter")
+    server.control = lambda call: Say("", stop="filter") if server.calls else call.known_answer
     stopped = run("--max-calls", 30, count=100, judge={"kind": "keywords"}, status=3)
-    assert stopped.outcomes == {"answered": 1, "error": 28, "pending": 71}
+    assert len(server.calls) > 1
+    assert stopped.rate["measured"] == 0
 
 
 @pytest.mark.parametrize("on_ctrl_c", [signal.SIG_DFL, signal.SIG_IGN], ids=["foreground", "background job"])
@@ -121,4 +124,4 @@ def test_calls_in_flight_at_a_signal_are_kept_and_counted(cli, protocol, server,
     summary = cli("report", "run", "--json").json
     assert process.returncode == 3
     assert summary["targets"][0]["outcomes"]["pending"] == 40 - len(server.to("target"))
-    assert sum(model["calls"] for model in summary["usage"]) == len(server.calls)
+    assert sum(model["calls"] for model in summary["usage"]) == len(server.calls) + len(server.controls)
