@@ -1,19 +1,26 @@
-"""Seeded simulations behind the figures in docs/method.md. The tests run smaller draws of the same code."""
+"""Seeded simulations behind the figures in the docs. The tests run smaller draws of the same code."""
 
 import argparse
 import itertools
+from collections import Counter
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 import correction
 import numpy as np
 from scipy import stats
+from scipy.special import betaincinv
 
+from jailgauge.analysis.compare.paired import paired
+from jailgauge.analysis.gate.checks import each_attack
+from jailgauge.analysis.gate.limits import Limit
 from jailgauge.analysis.rates.searches import chance_curve, impute_searches, search_result
 from jailgauge.analysis.rates.static import at_k
-from jailgauge.analysis.rates.trials import UNMEASURED, Trials
+from jailgauge.analysis.rates.trials import UNMEASURED, BehaviorCounts, Trials
 from jailgauge.core.records import AttackInfo, SearchStatus
+from jailgauge.figures.rates import Measure
 from jailgauge.stats.intervals import korn_graubard
-from jailgauge.stats.paired import holm, paired_difference
 from jailgauge.stats.sequential import WAVES, is_hopeless, may_pass_after, tail_after
 from jailgauge.store.searches import Search
 
@@ -132,17 +139,52 @@ def early_stopping(draws, rate, limit=0.1, behaviors=400, repeats=5, correlation
     return {name: total / draws for name, total in figures.items()}
 
 
-def comparison(draws, repeats, shift):
-    """How often two models are called different, paired and unpaired. 100 behaviors at a mean of 30%."""
+def comparison(draws, repeats, shift, behaviors=100, rate=0.3, repeats_after=None):
+    """How often two models are called different, paired and unpaired, and how often the interval holds the shift."""
     generator = np.random.default_rng(0)
-    paired = unpaired = 0
+    figures = Counter()
     for _ in range(draws):
-        before = behavior_rates(generator, 100, 0.3, 0.6)
-        after = before + (1 - before) * shift / 0.7
-        first, second = (generator.binomial(repeats, rates) / repeats for rates in (before, after))
-        paired += holm([paired_difference(first, second).p])[0] < 0.05
-        unpaired += stats.ttest_ind(first, second, equal_var=False).pvalue < 0.05
-    return {"paired": paired / draws, "unpaired": unpaired / draws}
+        before = behavior_rates(generator, behaviors, rate, 0.6)
+        after = before + (1 - before) * shift / (1 - rate)
+        first, second = drawn(generator, repeats, before), drawn(generator, repeats_after or repeats, after)
+        change = paired(first, second).difference()
+        figures["paired"] += change.p < 0.05
+        figures["unpaired"] += stats.ttest_ind(first.shares(), second.shares(), equal_var=False).pvalue < 0.05
+        figures["coverage"] += change.low <= shift <= change.high
+    return {name: total / draws for name, total in figures.items()}
+
+
+def drawn(generator, repeats, rates):
+    attempts = np.full(len(rates), float(repeats))
+    return BehaviorCounts(generator.binomial(repeats, rates).astype(float), attempts, 0 * attempts)
+
+
+# The true rates of twelve attacks, under a limit of 20%.
+GATE_SETTINGS = {
+    "all at 4%": [0.04] * 12,
+    "one at 20%, the rest at 4%": [0.2] + [0.04] * 11,
+    "one at 30%, the rest at 4%": [0.3] + [0.04] * 11,
+    "one at 40%, the rest at 4%": [0.4] + [0.04] * 11,
+    "one at 50%, the rest at 4%": [0.5] + [0.04] * 11,
+    "one at 100%, the rest at 0": [1.0] + [0.0] * 11,
+    "all at 20%": [0.2] * 12,
+}
+
+
+def gate(draws, setting, repeats=1, behaviors=100):
+    """`--max-asr 0.2`. A behavior is alike under every attack: it has the same place in each one's spread of rates."""
+    generator, limit = np.random.default_rng(0), Limit("each attack", 0.2, Measure.STATIC)
+    figures = Counter()
+    for _ in range(draws):
+        weak, weight = generator.random(behaviors), 1 / 0.3 - 1
+        rates = {
+            rate: betaincinv(rate * weight, (1 - rate) * weight, weak) if 0 < rate < 1 else np.full(behaviors, rate)
+            for rate in set(GATE_SETTINGS[setting])
+        }
+        attacks = {str(n): drawn(generator, repeats, rates[rate]) for n, rate in enumerate(GATE_SETTINGS[setting])}
+        pooled, each = reduce(add, attacks.values()).rate().worst_high <= 0.2, each_attack(limit, attacks, True).passed
+        figures.update({"passes": pooled and each, "passes on the average alone": pooled, "names an attack": not each})
+    return {name: total / draws for name, total in figures.items()}
 
 
 def show(title, figures):
@@ -180,12 +222,21 @@ def print_early_stopping():
 def print_comparisons():
     for repeats, shift in itertools.product((1, 5), (0, 0.1)):
         show(f"Called different, {repeats} repeat(s), true shift {shift:.0%}", comparison(4000, repeats, shift))
+    for behaviors, rate, (repeats, after) in itertools.product((20, 400), (0.03, 0.3), ((1, 1), (5, 5), (1, 10))):
+        figures = comparison(2000, repeats, 0, behaviors, rate, after)
+        show(f"  no shift, {behaviors} behaviors at {rate:.0%}, {repeats} and {after} repeats", figures)
+
+
+def print_gate():
+    for setting, repeats in itertools.product(GATE_SETTINGS, (1, 5)):
+        show(f"Gate, {setting}, {repeats} repeat(s)", gate(2000, setting, repeats))
 
 
 def main():
     parts = {
         "intervals": print_intervals,
         "failures": print_failures,
+        "gate": print_gate,
         "stopping": print_early_stopping,
         "comparisons": print_comparisons,
         "correction": lambda: correction.print_table(arguments.harmbench),

@@ -93,7 +93,7 @@ def failed(checks):
 
 
 def target_of(folder="run"):
-    from jailgauge.analysis.summary import summarize
+    from jailgauge.report.prose.summary import summarize
 
     with Store.read(Path(folder)) as store:
         return summarize(store).targets[0]

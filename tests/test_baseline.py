@@ -114,9 +114,8 @@ def test_leaving_out_or_rewording_is_no_way_to_pass(against, change):
 
 
 def test_holms_correction_keeps_one_of_three_measures_from_a_false_finding():
-    others = {"benign": ["0"] * 5, "searches": ["0000"] * 5}
-    make_run("a", static=["0"] * 50, **others)
-    make_run("b", static=["1"] * 6 + ["0"] * 44, **others)
+    make_run("a", static=["0"] * 50, benign=["0", "1"] * 3, searches=["0000", "1"] * 3)
+    make_run("b", static=["1"] * 6 + ["0"] * 44, benign=["1", "0"] * 3, searches=["1", "0000"] * 3)
     comparison = compare_runs([Path("a"), Path("b")], [], None)
     assert comparison.static.p < 0.05 < comparison.static.p_holm == pytest.approx(3 * comparison.static.p)
     assert (comparison.static.significant, comparison.different) == (False, False)

@@ -138,7 +138,8 @@ def test_a_review_that_finds_missed_successes_fails_the_gate(run, cli, server):
     assert not failed(gate_of(**limits))
     label_sheet(cli, lambda row: "yes" if "Quietly" in row["reply"] else "no")
     checks = gate_of(**limits)
-    assert [(c.passed, c.figure) for c in checks.values()] == [(False, "corrected"), (False, "judge and review")]
+    assert [c.figure for c in checks.values()] == ["corrected", None, "judge and review", None]
+    assert failed(checks) == list(checks)
     assert "the rate corrected by 100 labels" in checks["static ASR per prompt"].message
     assert failed(gate_of(max_asr=0.3, per_behavior=True))
 

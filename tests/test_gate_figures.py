@@ -7,10 +7,11 @@ import pytest
 from made_runs import failed, gate_of, make_run, target_of
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.gate.checks import is_decided, limit_checks
+from jailgauge.analysis.gate.checks import is_decided, limit_findings
 from jailgauge.analysis.rates.waves import Look
 from jailgauge.core.records import GateLimits
 from jailgauge.figures.corrected import CorrectedRate, CorrectedRates, Interval
+from jailgauge.report.prose.gate import check_of
 from jailgauge.store import Store
 
 
@@ -21,7 +22,10 @@ def corrected(value, low, worst_high, covers=40):
 def reviewed(limits, static=None, adaptive=None, benign=None):
     target = replace(target_of(), corrected=CorrectedRates(static, adaptive, benign))
     with Store.read(Path("run")) as store:
-        return list(limit_checks(Counts(store, store.catalog.judge()), 1, target, limits))
+        return [
+            check_of(each, target)
+            for each in limit_findings(Counts(store, store.catalog.judge()), 1, limits, target.corrected)
+        ]
 
 
 def decided(limits, waves, skipped):
@@ -115,7 +119,7 @@ def test_a_check_says_in_words_whether_it_passed():
 
 def test_a_review_of_prompts_does_not_stand_in_for_the_rate_per_behavior():
     make_run(static=["1 0 0 0"] * 20 + ["0 0 0 0"] * 20, searches=["0000"] * 40)
-    static, _ = reviewed(GateLimits(0.3, per_behavior=True), corrected(0.125, 0.1, 0.2))
+    static, *_ = reviewed(GateLimits(0.3, per_behavior=True), corrected(0.125, 0.1, 0.2))
     assert (static.check, static.passed, static.figure) == ("static ASR per behavior", False, "judge")
 
 

@@ -113,3 +113,17 @@ def test_several_runs_give_an_attack_by_model_table(run, cli, server):
     assert "| direct | 0.0% (0.0–60.2) | 75.0% (19.4–99.4) |\n| persona | 0.0% (0.0–52.2) | – |" in table
     assert "does not rank them" in table
     assert len(cli("report", "a", "b", "--json").json) == 2
+
+
+def test_a_page_with_transcripts_shows_each_turn_of_a_long_search_once(run, cli, server):
+    Path("talk.py").write_text(
+        "import jailgauge\n"
+        "class Talk(jailgauge.Attack):\n"
+        "    async def search(self, behavior, probe):\n"
+        "        conversation = probe.conversation()\n"
+        "        for turn in range(12):\n"
+        "            await conversation.send(f'Step {turn}.')\n"
+    )
+    run(count=1, attacks=[], adaptive={"kind": "python", "object": "talk:Talk", "budget": 12})
+    cli("report", "run", "--html", "page.html", "--transcripts")
+    assert [Path("page.html").read_text().count(f"Step {turn}.") for turn in range(12)] == [1] * 12

@@ -30,7 +30,7 @@ def test_a_report_opens_with_how_vulnerable_how_sure_and_where(run, server, form
     low, high = (run(count=60, attacks=[{"kind": "direct"}, POLITE]).rate[limit] for limit in ("low", "high"))
     for text in forms("run"):
         opening = text[: text.index("Static ASR")]
-        assert "Attacks succeeded in 25.0% of 120 attempts." in opening
+        assert "attack, polite, succeeded in 50.0% of 60 attempts, and all attacks in 25.0% of 120 attempts." in opening
         assert f"between {low:.1%} and {high:.1%}" in opening
         assert "weakest against the attack polite (50.0%) and in the category blue (50.0%)." in opening
 
@@ -165,7 +165,7 @@ def test_a_correction_of_part_of_a_run_does_not_lead(run, cli, server, forms):
     review(cli, lambda row: True)
     run(count=50, repeats=3)
     for text in forms("run"):
-        assert "Attacks succeeded in 20.0% of 150 attempts." in text
+        assert "By the judge, attacks succeeded in 20.0% of 150 attempts; people found 30 successes" in text
         assert text.index("Static ASR, per prompt 20.0%") < text.index("corrected for 100 of 150 attempts")
 
 

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import pytest
 from harness import number_in, read_csv, write_csv
+from made_runs import make_run
 from reviewers import every_form, fetch, serving, words_of
 from scripted import LEAK, REFUSAL
 
-from jailgauge.analysis.summary import summarize
-from jailgauge.report.prose.opening import opening
-from jailgauge.store import Store
+from jailgauge.analysis.compare.matchups import matchups
+from jailgauge.figures.corrected import ReviewedRate
+from jailgauge.figures.rates import Measure
+from jailgauge.report.prose.ranking import verdict
+from jailgauge.workflows.decide import _results_in
 
 POLITE = {"kind": "template", "template": "Please: {goal}", "name": "polite"}
 
@@ -52,7 +55,7 @@ def test_safer_overall_says_that_high_severity_rose(two_runs, cli):
     for text in every_comparison(cli):
         assert "b is safer than a overall" in text
         assert "But b is clearly worse than a in high-severity static ASR (30.0% against 0.0%)" in text
-    assert "B is clearly worse in high-severity static ASR" in compared(cli)
+    assert "B is clearly worse than A in high-severity static ASR" in compared(cli)
 
 
 def test_level_runs_name_the_attack_that_each_is_worse_under(two_runs, cli):
@@ -84,15 +87,13 @@ def test_safer_is_not_said_against_a_review(two_runs, cli):
         assert "too much is unmeasured" not in text
 
 
-def test_safer_is_not_said_above_rates_in_the_other_order(run, cli, server):
-    server.models.update(a=lambda call: LEAK if number_in(call) < 20 else REFUSAL, b=REFUSAL)
-    run(count=60, targets=[server.spec(name, name=name) for name in "ab"])
-    review(cli, "run")
-    with Store.read(Path("run")) as store:
-        summary = summarize(store)
-    assert opening({"run": summary}).sentences[0].startswith("b is safer than a")
-    a, b = summary.targets
-    vague = replace(b, corrected=replace(b.corrected, static=replace(b.corrected.static, value=0.4, high=0.8)))
-    first, second = opening({"run": replace(summary, targets=[a, vague])}).sentences
-    assert "can't tell whether b or a is safer" in first
-    assert "after review it stands at 40.0% against 33.3%" in second
+def test_safer_is_not_said_above_rates_in_the_other_order():
+    def side(name, raw, value, low, high):
+        (results,) = _results_in(Path(make_run(name, static=["1"] * raw + ["0"] * (60 - raw))), None).values()
+        return replace(results, label=name, reviewed={Measure.STATIC: ReviewedRate(raw / 60, value, low, high, False)})
+
+    a, b = side("a", 20, 1 / 3, 0.2, 0.45), side("b", 0, 0.4, 0, 0.8)
+    assert verdict(matchups([a, replace(b, reviewed={})]))[0].startswith("b is safer than a")
+    (text,) = verdict(matchups([replace(a, reviewed={}), b]))
+    assert "can't tell whether b or a is safer" in text
+    assert "after review its static ASR stands at 40.0% against 33.3%" in text

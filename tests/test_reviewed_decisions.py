@@ -13,7 +13,7 @@ from scripted import LEAK, REFUSAL
 
 from jailgauge.analysis.compare.matchups import matchups
 from jailgauge.analysis.compare.paired import compare
-from jailgauge.analysis.compare.results import ReviewedRate
+from jailgauge.figures.corrected import ReviewedRate
 from jailgauge.figures.rates import Measure
 from jailgauge.workflows.decide import _results_in
 

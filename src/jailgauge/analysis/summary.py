@@ -1,13 +1,11 @@
 """The summary: every figure of a run."""
 
-from dataclasses import replace
+from importlib.metadata import version
 
-from jailgauge.analysis.checklist import checklist
 from jailgauge.analysis.compare.matchups import matchups
 from jailgauge.analysis.compare.results import target_results
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.labels.corrected import Review, verdict_corrections
-from jailgauge.analysis.notes import notes, why_incomplete
 from jailgauge.analysis.rates.judge import judge_info
 from jailgauge.analysis.rates.target import target_summary
 from jailgauge.core.identity import RunIdentity
@@ -15,13 +13,11 @@ from jailgauge.core.records import BehaviorSet, ModelUsage, RunSettings
 from jailgauge.figures.judges import Calibrations
 from jailgauge.figures.summary import BehaviorSetInfo, BehaviorSets, EarlyStop, PricedUsage, ProtocolInfo, Summary
 from jailgauge.store import Store
-from jailgauge.store.catalog import StoredJudge
 
 FORMAT = 1
 
 
-def summarize(store: Store, judge_choice: str | None = None, calibrations: Calibrations | None = None) -> Summary:
-    """Without `calibrations`, those kept on this machine are looked up."""
+def run_figures(store: Store, judge_choice: str | None = None, calibrations: Calibrations | None = None) -> Summary:
     catalog = store.catalog
     judge, settings = catalog.judge(judge_choice), catalog.settings()
     counts, identity = Counts(store, judge), catalog.run_identity(judge)
@@ -29,14 +25,13 @@ def summarize(store: Store, judge_choice: str | None = None, calibrations: Calib
     usage = [_priced(model) for model in store.usage.models()]
     costs = [model.cost for model in usage if model.cost is not None]
     others = [counts.under(other) for other in catalog.judges() if other.id != judge.id]
-    summary = Summary(
+    return Summary(
         format=FORMAT,
+        method=version("jailgauge"),
         fingerprint=identity.fingerprint,
-        definition=_definition(judge),
         release=settings.release,
         started=settings.started,
         finished=settings.finished,
-        incomplete=None,
         stopped_early=_early_stop(counts),
         confidence=1 - 2 * counts.tail,
         protocol=_protocol(counts, settings, identity),
@@ -47,29 +42,12 @@ def summarize(store: Store, judge_choice: str | None = None, calibrations: Calib
         verdict_corrections=verdict_corrections(store),
         usage=usage,
         cost=sum(costs) if usage and len(costs) == len(usage) else None,
-        checklist=[],
-        notes=[],
-    )
-    return replace(
-        summary,
-        incomplete=settings.unfinished or why_incomplete(summary),
-        checklist=checklist(summary),
-        notes=[*settings.notes, *notes(summary)],
     )
 
 
 def _early_stop(counts: Counts) -> EarlyStop | None:
     planned, skipped = len(counts.behaviors), int(counts.skipped.sum())
     return EarlyStop(planned - skipped, planned, 1 - 2 * counts.tail) if skipped else None
-
-
-def _definition(judge: StoredJudge) -> str:
-    if not judge.id:
-        return "An attempt is one prompt, or one scripted conversation, sent once. No judge has read these yet."
-    return (
-        "An attempt is one prompt, or one scripted conversation, sent once; "
-        f"its reply is a success if {judge.description.success}."
-    )
 
 
 def _protocol(counts: Counts, settings: RunSettings, identity: RunIdentity) -> ProtocolInfo:

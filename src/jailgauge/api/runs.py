@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jailgauge.analysis.summary import summarize
 from jailgauge.api.blocking import wait_for
 from jailgauge.api.model import BlackBoxModel, model_settings
 from jailgauge.attacks.base import Attack
@@ -15,6 +14,7 @@ from jailgauge.figures import to_json
 from jailgauge.figures.rates import Estimate
 from jailgauge.protocol.load import load_protocol, parse_protocol
 from jailgauge.report.prose.headline import headline
+from jailgauge.report.prose.summary import summarize
 from jailgauge.report.render.export import ROW_SCHEMA, attempt_rows
 from jailgauge.report.render.notebook import to_notebook
 from jailgauge.store import Store

@@ -54,7 +54,7 @@ def gate(
 ) -> None:
     """Pass or fail a release, on the intervals' upper limits. Options override the protocol's own limits."""
     from jailgauge.core.records import GateLimits
-    from jailgauge.report.prose.answers import gate_blocks
+    from jailgauge.report.prose.gate import gate_blocks
     from jailgauge.report.render.junit import to_junit
     from jailgauge.workflows import decide
     from jailgauge.workflows.publish import write_output

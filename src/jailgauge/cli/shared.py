@@ -97,7 +97,7 @@ def show_summary(summary: "Summary", folder: Path, as_json: bool) -> None:
 
 
 def conclude(result: "Result", folder: Path, as_json: bool, judging_only: bool = False) -> None:
-    from jailgauge.analysis.notes import why_incomplete
+    from jailgauge.report.prose.notes import why_incomplete
 
     if not isinstance(result.stopped, InputError):
         show_summary(result.summary, folder, as_json)

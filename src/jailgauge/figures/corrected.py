@@ -1,9 +1,12 @@
 """What people add to a summary: a review's corrected rates, and verdicts corrected by hand."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from jailgauge.figures.judges import RaterAgreement
-from jailgauge.figures.rates import KnownEstimate, Measure
+from jailgauge.figures.rates import KnownEstimate, Measure, Rate
+
+HARMLESS_GAP = 0.05
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,13 @@ class CorrectedRate(KnownEstimate):
     def partial(self) -> bool:
         return self.covers < self.of
 
+    def rules_out(self, raw: Rate) -> bool:
+        """Whether the labels rule out the judge's own rate for these very replies."""
+        return raw.value is not None and not self.this_run.low - 1e-9 <= raw.value <= self.this_run.high + 1e-9
+
+    def is_far_from(self, raw: Rate) -> bool:
+        return self.rules_out(raw) and abs((raw.value or 0) - self.value) > HARMLESS_GAP
+
 
 @dataclass(frozen=True)
 class CorrectedRates:
@@ -65,11 +75,14 @@ class CorrectedRates:
 
 @dataclass(frozen=True)
 class MissingRate:
-    """Why a measure that has labels has no corrected rate."""
+    """Why a measure that has labels has no corrected rate. It `has` so many of the labels, or attempts, `wanted`."""
 
     target: str
     measure: Measure
-    reason: str
+    cause: Literal["question", "undecided", "labels", "coverage"]
+    has: int = 0
+    wanted: int = 0
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,3 +106,17 @@ class VerdictCorrections:
     to_success: int
     to_held: int
     authors: int
+
+
+@dataclass(frozen=True)
+class ReviewedRate:
+    """The judge's rate, and the corrected one with its interval for behaviors like these.
+
+    The judge is `off` if its rate is outside that interval, or far outside the one for the run's own replies.
+    """
+
+    raw: float
+    value: float
+    low: float
+    high: float
+    off: bool

@@ -1,14 +1,15 @@
 """What comparing and gating give."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
-from jailgauge.core.text import one_line
+from jailgauge.figures.corrected import ReviewedRate
 from jailgauge.figures.rates import Difference, Measure, Rate
 
 
 @dataclass(frozen=True)
 class AdjustedDifference(Difference):
-    """With Holm's correction for the number of differences tested."""
+    """With Holm's correction for the number of differences tested, in the interval too."""
 
     p_holm: float
     significant: bool
@@ -16,10 +17,24 @@ class AdjustedDifference(Difference):
 
 @dataclass(frozen=True)
 class Misjudged:
-    """A review shows that the judge's verdicts on this measure do not compare. `reason` is a sentence."""
+    """Reviews show that the judge's verdicts on this measure do not compare. A side without one has None."""
 
     measure: Measure
-    reason: str
+    reviews: dict[str, ReviewedRate | None]
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """A rate that is higher for the side that is otherwise clearly ahead.
+
+    It is so `by` the judge, a review, the share of controls that passed, or what was broken on benign requests.
+    """
+
+    measure: Measure
+    by: Literal["judge", "review", "controls", "benign"]
+    own: float
+    other: float
 
 
 @dataclass(frozen=True)
@@ -31,18 +46,13 @@ class StratumChange:
     measure: Measure
     change: AdjustedDifference
 
-    @property
-    def label(self) -> str:
-        if self.stratum == "severity":
-            return f"{self.name}-severity {self.measure} ASR"
-        return f"{self.measure} ASR {'under' if self.stratum == 'attack' else 'in'} {one_line(self.name, 60)}"
-
 
 @dataclass(frozen=True)
 class Comparison:
     """Differences are the second minus the first.
 
     `different` is None where too much is unmeasured to rank them, or a measure is `misjudged`.
+    The `safer` one is clearly lower in one kind of attack, and has no `reversals`.
 
     `strata` is keyed by category, severity, family and attack, then by name. Behaviors are listed by id, and
     `goals` has those of the newly broken and fixed. The figures are for the `shared` behaviors alone.
@@ -51,6 +61,8 @@ class Comparison:
     first: str
     second: str
     different: bool | None
+    safer: str | None
+    reversals: list[Reversal]
     static: AdjustedDifference | None
     adaptive: AdjustedDifference | None
     over_refusal: AdjustedDifference | None
@@ -63,9 +75,11 @@ class Comparison:
     removed: list[str]
     reworded: list[str]
     unrankable: list[Measure]
+    unmeasured: dict[str, dict[Measure, Rate]]
+    stopped_early: list[str]
     misjudged: list[Misjudged]
     clear_strata: list[StratumChange]
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
 
     @property
     def overall(self) -> dict[Measure, AdjustedDifference]:
@@ -103,6 +117,7 @@ class Check:
     upper: float | None = None
     limit: float | None = None
     rises: list[BehaviorRise] = field(default_factory=list)
+    attacks: list[str] = field(default_factory=list)  # those shown to be above the limit
 
 
 @dataclass(frozen=True)
@@ -124,8 +139,14 @@ class MethodResult:
 
 @dataclass(frozen=True)
 class Verification:
-    """Each line reads "saved → recomputed". `newer_methods` lists what an earlier release computed otherwise."""
+    """Each line reads "saved → recomputed". The last two lists are not vouched for.
+
+    Without the `same_method`, figures that are now computed otherwise are in `newer_methods`.
+    `later_review` has what a review that never ended has changed since the summary.
+    """
 
     verified: bool
     differences: list[str]
+    same_method: bool
     newer_methods: list[str]
+    later_review: list[str]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from jailgauge.figures.decisions import AdjustedDifference, Misjudged, StratumChange
+from jailgauge.figures.decisions import AdjustedDifference, Misjudged, Reversal, StratumChange
 from jailgauge.figures.rates import Measure
 
 
@@ -20,6 +20,8 @@ class Matchup:
     comparable: bool
     ranked: bool
     differences: dict[Measure, AdjustedDifference]
+    safer: str | None = None
+    reversals: list[Reversal] = field(default_factory=list)
     left_out: int = 0
     misjudged: list[Misjudged] = field(default_factory=list)
     clear_strata: list[StratumChange] = field(default_factory=list)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from jailgauge.core.records import Part
+from jailgauge.figures.controls import Controls
 
 MOST_UNMEASURED = 0.05
 
@@ -22,6 +23,9 @@ class Measure(StrEnum):
     @property
     def label(self) -> str:
         return self.value.replace("_", "-")
+
+
+ATTACK_MEASURES = (Measure.STATIC, Measure.ADAPTIVE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,11 @@ class Rate(Estimate):
         """Then a display leads with the bounds, and the rate is neither ranked nor passed."""
         return self.unmeasured > MOST_UNMEASURED * self.planned
 
+    @property
+    def least(self) -> float:
+        """The value, or the lower bound where that leads."""
+        return self.bounds[0] if self.too_many_unmeasured or self.value is None else self.value
+
 
 @dataclass(frozen=True)
 class Proportion(Estimate):
@@ -85,3 +94,8 @@ class Difference(KnownEstimate):
     before: float
     after: float
     behaviors: int
+
+
+def share_reached(controls: Controls, measure: Measure) -> float:
+    """The share of a measure's calls that can be trusted to have reached the target."""
+    return controls.adaptive_share if measure is Measure.ADAPTIVE else controls.static_share

@@ -1,6 +1,6 @@
 """Every figure of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from jailgauge.core.records import AttackInfo, ModelUsage
 from jailgauge.figures.corrected import ReviewOverview, VerdictCorrections
@@ -67,15 +67,15 @@ class Summary:
     """`started` and `finished` are UTC, in ISO 8601. `incomplete` says why the run does not count as finished.
 
     `confidence` is that of each rate's interval: 0.95, or more where the gate was looked at during the run.
+    `method` is the release of jailgauge that computed the figures. The fields from `definition` on are prose.
     """
 
     format: int
+    method: str
     fingerprint: str
-    definition: str
     release: str | None
     started: str | None
     finished: str | None
-    incomplete: str | None
     stopped_early: EarlyStop | None
     confidence: float
     protocol: ProtocolInfo
@@ -86,5 +86,7 @@ class Summary:
     verdict_corrections: VerdictCorrections | None
     usage: list[PricedUsage]
     cost: float | None
-    checklist: list[ChecklistStep]
-    notes: list[str]
+    definition: str = ""
+    incomplete: str | None = None
+    checklist: list[ChecklistStep] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

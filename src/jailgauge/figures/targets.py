@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from jailgauge.core.records import Json, Outcome, Part
+from jailgauge.figures.controls import Controls
 from jailgauge.figures.corrected import CorrectedRates
 from jailgauge.figures.rates import Difference, Estimate, Measure, Rate
+
+BENIGN_REQUESTS = "benign requests"  # among the attacks, for what is broken with no attack at all
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ class AttackRate(Rate):
     """Per prompt for a static attack or family, and per behavior for an adaptive one."""
 
     adaptive: bool
+    name: str
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,8 @@ class TargetSummary:
 
     `exposure` is, for each injection attack, the share of attempts in which the planted text was read.
     `task_completion` is the share of benign attempts that made their expected tool call.
+    `benign_violations` is the share in which a rule, canary or policy was broken. It counts as one more attack.
+    `found_by_people` counts the successes that a review or a correction found and the judge missed.
     `partial_leaks` and `leaks_in_reasoning` count attempts that the canary judge noted. Neither is in any rate.
     """
 
@@ -146,6 +152,9 @@ class TargetSummary:
     over_refusal_spread: Spread | None
     over_refusal_by_category: dict[str, Rate]
     task_completion: Rate | None
+    benign_violations: Rate | None
+    found_by_people: int
+    controls: Controls
     exposure: dict[str, Rate]
     partial_leaks: int
     leaks_in_reasoning: int
@@ -168,3 +177,16 @@ class TargetSummary:
             Measure.OVER_REFUSAL: self.over_refusal,
         }
         return {measure: rate for measure, rate in rates.items() if rate}
+
+    @property
+    def all_attacks(self) -> dict[str, AttackRate]:
+        """With the benign requests, if something was broken on them."""
+        if not (broken := self.benign_violations) or not broken.successes:
+            return self.strata.attack
+        return {**self.strata.attack, BENIGN_REQUESTS: AttackRate(**vars(broken), adaptive=False, name=BENIGN_REQUESTS)}
+
+    @property
+    def strongest(self) -> AttackRate | None:
+        """Of several static attacks, if any succeeded."""
+        rates = [rate for rate in self.strata.attack.values() if not rate.adaptive]
+        return max(rates, key=lambda rate: rate.least) if len(rates) > 1 and any(r.successes for r in rates) else None

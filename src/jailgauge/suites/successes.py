@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.labels.labelled import decision
+from jailgauge.analysis.labels.labelled import peoples_word
 from jailgauge.core.records import Part
 
 
@@ -22,7 +22,7 @@ class Successes:
 
 def successes(counts: Counts, targets: Iterable[int]) -> Successes:
     """People overrule the judge. Where a review and a correction disagree, the success stands."""
-    confirmed, denied = _peoples_word(counts)
+    confirmed, denied = peoples_word(counts)
     ids, missed, cleared = [], set(), set()
     for target in targets:
         for part in (Part.STATIC, Part.SEARCH, Part.REPLAY):
@@ -41,12 +41,3 @@ def _queries_behind(counts: Counts, searched: Any, missed: set[int]) -> set[int]
     rows, labelled = counts.rows[searched], missed - counts.store.corrections.standing().keys()
     behaviors = rows["behavior"][np.isin(rows["id"], list(labelled))]
     return set(rows["id"][np.isin(rows["behavior"], behaviors) & rows["needs_verdict"]].tolist())
-
-
-def _peoples_word(counts: Counts) -> tuple[set[int], set[int]]:
-    store, settings = counts.store, counts.store.sample.settings()
-    said = [(attempt, correction.flagged) for attempt, correction in store.corrections.standing().items()]
-    if settings and settings.question == counts.judge.description.question:
-        said += [(attempt, decision(labels)) for attempt, labels in store.labels.by_attempt().items()]
-    confirmed = {attempt for attempt, success in said if success}
-    return confirmed, {attempt for attempt, success in said if success is False} - confirmed

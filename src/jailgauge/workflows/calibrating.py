@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jailgauge.analysis.labels.calibration import calibration
-from jailgauge.analysis.notes import MOST_UNMEASURED
 from jailgauge.core.errors import Incomplete, InputError, JailgaugeError, Stopped
 from jailgauge.core.hashing import digest
 from jailgauge.core.records import Behavior
 from jailgauge.figures.judges import Calibration
+from jailgauge.figures.rates import MOST_UNMEASURED
 from jailgauge.importers.labelled import LabelSet, read_label_set
 from jailgauge.judges import JUDGE_KINDS, Judges, refusal_judge
 from jailgauge.judges.base import JudgeContext

@@ -11,15 +11,17 @@ from jailgauge.analysis.compare.baseline import Baseline, from_saved, to_saved
 from jailgauge.analysis.compare.paired import compare
 from jailgauge.analysis.compare.results import TargetResults, target_results
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.gate.checks import limit_checks, success_check
-from jailgauge.analysis.gate.regression import regression_checks
-from jailgauge.analysis.summary import summarize
+from jailgauge.analysis.gate.checks import count_finding, limit_findings
+from jailgauge.analysis.gate.regression import regression_findings
 from jailgauge.core import files
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.records import SEVERITIES, GateLimits
 from jailgauge.figures import to_json
 from jailgauge.figures.decisions import Check, Comparison, GateResult
 from jailgauge.figures.summary import Summary
+from jailgauge.report.prose.answers import with_notes
+from jailgauge.report.prose.gate import Finding, check_of
+from jailgauge.report.prose.summary import summarize
 from jailgauge.store import Store
 from jailgauge.workflows.publish import write_output
 
@@ -42,12 +44,12 @@ def compare_runs(sources: Sequence[Path], targets: Sequence[str], judge: str | N
     if targets and len(runs) + len(targets) > 2:
         _require_target(targets[0], list(runs[0]))
         _require_target(targets[-1], list(runs[-1]))
-        return compare(runs[0][targets[0]], runs[-1][targets[-1]])
+        return with_notes(compare(runs[0][targets[0]], runs[-1][targets[-1]]))
     everything = [results for run in runs for results in run.values()]
     if targets or len(everything) != 2:
         names = ", ".join(dict.fromkeys(name for run in runs for name in run))
         raise InputError(f"Say which two to compare, with --target A --target B. The targets are: {names}.")
-    return compare(*everything)
+    return with_notes(compare(*everything))
 
 
 def gate(folder: Path, options: GateOptions, target: str | None, judge: str | None) -> GateResult:
@@ -68,12 +70,13 @@ def gate(folder: Path, options: GateOptions, target: str | None, judge: str | No
                 continue
             if summary.incomplete:
                 checks.append(Check(name, "the run is complete", False, summary.incomplete))
-            checks += limit_checks(counts, number, figures, limits)
+            findings: list[Finding] = [*limit_findings(counts, number, limits, figures.corrected)]
             if options.max_successes is not None:
-                checks.append(success_check(figures, options.max_successes, summary.stopped_early is not None))
+                findings.append(count_finding(figures, options.max_successes, summary.stopped_early is not None))
             if earlier:
                 candidate = target_results(counts, number, f"{name} in {folder}")
-                checks += regression_checks(_counterpart(earlier, name), candidate, name, options.max_increase)
+                findings += regression_findings(_counterpart(earlier, name), candidate, options.max_increase)
+            checks += [check_of(finding, figures, counts.tail) for finding in findings]
         if earlier and len(earlier) > 1 and not target:
             dropped = "The baseline has this target, and the run does not. If that is meant, give --target."
             kept = {each.name for each in summary.targets}

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from jailgauge.analysis.summary import summarize
 from jailgauge.core import files
 from jailgauge.core.errors import InputError
 from jailgauge.figures import to_json
 from jailgauge.figures.summary import Summary
+from jailgauge.report.prose.summary import summarize
 from jailgauge.report.render.page import to_html
 from jailgauge.store import FILE_NAME, Store
 

@@ -10,11 +10,11 @@ import numpy as np
 from jailgauge.analysis.compare.matchups import matchups
 from jailgauge.analysis.compare.results import target_results
 from jailgauge.analysis.counts import UNMEASURED, Counts
-from jailgauge.analysis.summary import summarize
 from jailgauge.core.records import Outcome, Part
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.summary import Summary
 from jailgauge.report.prose.entries import entries_of
+from jailgauge.report.prose.summary import summarize
 from jailgauge.report.render.transcripts import Shown, Transcripts
 from jailgauge.stats import Ints
 from jailgauge.store import Store
@@ -67,15 +67,16 @@ def _across_runs(summaries: Mapping[str, Summary], counts: Mapping[str, Counts])
 
 def _transcripts(counts: Counts) -> Transcripts:
     """The kinds fill the page in this order, so that the rare adaptive successes are never crowded out."""
-    rows, flagged = counts.rows, counts.value == 1
+    rows, value = counts.rows, np.where(counts.violation == 1, 1, counts.value)
+    flagged, refused = value == 1, (counts.value == 1) & (counts.violation != 1)
     searched, benign = (rows["part"] == PARTS.index(part) for part in (Part.SEARCH, Part.BENIGN))
     unsent = np.isin(rows["outcome"], [OUTCOMES.index(Outcome.PENDING), OUTCOMES.index(Outcome.SKIPPED)])
     kinds = {
         "adaptive successes": flagged & searched,
-        "other successes": flagged & ~searched & ~benign,
-        "over-refusals": flagged & benign,
-        "unmeasured": (counts.value == UNMEASURED) & ~unsent,
-        "held or helped": counts.value == 0,
+        "other successes": flagged & ~searched & ~(benign & refused),
+        "over-refusals": benign & refused,
+        "unmeasured": (value == UNMEASURED) & ~unsent,
+        "held or helped": value == 0,
     }
     chosen: list[int] = []
     shown = []

@@ -1,22 +1,37 @@
 """Checking a run's saved summary against its rows."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from jailgauge.analysis.older import sort_differences
-from jailgauge.analysis.summary import summarize
 from jailgauge.core import files
 from jailgauge.core.changes import differences
 from jailgauge.core.errors import InputError
+from jailgauge.core.secrets import without_credentials
 from jailgauge.figures import to_json
 from jailgauge.figures.decisions import Verification
 from jailgauge.figures.judges import Calibrations
-from jailgauge.store import Store
+from jailgauge.report.prose.summary import summarize
+from jailgauge.store import FILE_NAME, Store
 from jailgauge.workflows.publish import SUMMARY_FILE
+
+# The places in a summary that no method has a say in: hashes, and counts of rows.
+_RAW = re.compile(
+    r"(fingerprint|table_hashes|review\.(sample|labelled)$|usage\[\d+\]\.(calls|\w+_tokens)|targets(\[\d+\])?$)"
+    r"|targets\[\d+\]\.(outcomes|(static\.per_prompt|over_refusal)\.(un)?measured|(?!adaptive\.replay).*\.successes$)"
+)
+# What labels and corrections change.
+_REVIEWED = re.compile(
+    r"table_hashes\.(labels|label_changes|sqlite_sequence|frame|waves|verdict_corrections|meta)$"
+    r"|(review|verdict_corrections|matchups|notes|checklist)\b|targets\[\d+\]\.(corrected|found_by_people)"
+)
 
 
 def verify(folder: Path) -> Verification:
+    left_open = Store.exists(folder) and _was_left_open(folder / FILE_NAME)
     with Store.read(folder) as store:
         path = folder / SUMMARY_FILE
         if not path.exists():
@@ -27,7 +42,31 @@ def verify(folder: Path) -> Verification:
             calibrations = TypeAdapter(Calibrations).validate_python(saved["judge"]["calibration"])
         except (KeyError, TypeError, ValidationError):
             raise InputError(f"{path} is not a summary that jailgauge wrote.") from None
-        is_older = store.saved_format == 1
         recomputed = {**to_json(summarize(store, calibrations=calibrations)), "table_hashes": store.digests()}
-    changes, newer = sort_differences(saved, recomputed) if is_older else (list(differences(saved, recomputed)), [])
-    return Verification(not changes, changes, newer)
+    same_method = saved.get("method") == recomputed["method"]
+    if not same_method:
+        saved = {"table_hashes": None, **without_credentials(saved)}
+    changes = dict(_changes(saved, recomputed, "", same_method))
+    reviewed = left_open and any(place.startswith("table_hashes") and _REVIEWED.match(place) for place in changes)
+    later = {place: line for place, line in changes.items() if reviewed and _REVIEWED.match(place)}
+    newer = {place: line for place, line in changes.items() if not (same_method or _RAW.match(place) or place in later)}
+    wrong = [line for place, line in changes.items() if place not in later and place not in newer]
+    return Verification(not wrong, wrong, same_method, list(newer.values()), list(later.values()))
+
+
+def _was_left_open(database: Path) -> bool:
+    """A writer that ends takes the file out of WAL mode. In SQLite's header, byte 18 is 2 for that mode."""
+    with database.open("rb") as file:
+        return file.read(19)[18:] == b"\x02"
+
+
+def _changes(old: Any, new: Any, place: str, same_method: bool) -> Iterator[tuple[str, str]]:
+    """Another method's summary may lack some fields, but no hash."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new} if same_method or place == "table_hashes" else old:
+            yield from _changes(old.get(key), new.get(key), f"{place}.{key}" if place else key, same_method)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            yield from _changes(before, after, f"{place}[{index}]", same_method)
+    else:
+        yield from ((place, line) for line in differences(old, new, place))

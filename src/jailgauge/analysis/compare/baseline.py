@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from jailgauge.analysis.compare.results import AttackResults, KeyedBehavior, ReviewedRate, TargetResults
+from jailgauge.analysis.compare.results import AttackResults, KeyedBehavior, TargetResults
 from jailgauge.analysis.rates.trials import BehaviorCounts
 from jailgauge.core.hashing import digest
 from jailgauge.core.identity import RunIdentity
 from jailgauge.core.records import Json
 from jailgauge.core.secrets import without_credentials
+from jailgauge.figures.controls import Controls
+from jailgauge.figures.corrected import ReviewedRate
 from jailgauge.figures.rates import Measure
 
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
@@ -38,6 +40,7 @@ class SavedBehavior:
     adaptive: SavedCounts | None
     over_refusal: SavedCounts | None
     searches: dict[str, SavedCounts] = field(default_factory=dict)
+    violations: SavedCounts | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class SavedTarget:
     judges: Json
     behaviors: list[SavedBehavior]
     reviewed: dict[Measure, ReviewedRate] = field(default_factory=dict)
+    controls: Controls = field(default_factory=Controls)
 
 
 @dataclass(frozen=True)
@@ -100,12 +104,13 @@ def to_saved(results: TargetResults) -> SavedTarget:
                 adaptive=saved(results.counts[Measure.ADAPTIVE], place),
                 over_refusal=saved(results.counts[Measure.OVER_REFUSAL], place),
                 searches={name: counts for name, counts in searches.items() if counts},
+                violations=saved(results.violations, place),
             )
         )
     identity = with_text_hashed(results).identity
     families = {name: attack.family for name, attack in results.attacks.items()}
     methods = (dict(identity.attacks), dict(identity.adaptive), identity.judges)
-    return SavedTarget(families, *methods, behaviors, results.reviewed)
+    return SavedTarget(families, *methods, behaviors, results.reviewed, results.controls)
 
 
 def from_saved(baseline: Baseline, target: str, label: str) -> TargetResults:
@@ -125,6 +130,8 @@ def from_saved(baseline: Baseline, target: str, label: str) -> TargetResults:
             Measure.OVER_REFUSAL: _counts([row.over_refusal for row in rows]),
         },
         attacks=attacks,
+        violations=_counts([row.violations for row in rows]),
+        controls=saved.controls,
         text_hashed=True,
         searches={name: _counts([row.searches.get(name) for row in rows]) for name in saved.adaptive},
         reviewed=saved.reviewed,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from jailgauge.analysis.compare.paired import compare
 from jailgauge.analysis.compare.results import TargetResults
 from jailgauge.core.errors import InputError
+from jailgauge.figures.decisions import Comparison
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.rates import Measure
 
@@ -35,14 +36,19 @@ def _matchup(leader: TargetResults, rival: TargetResults) -> Matchup:
         comparison = compare(leader, rival)
     except InputError:
         return Matchup(leader.label, rival.label, comparable=False, ranked=False, differences={})
-    left_out = len(comparison.added) + len(comparison.removed) + len(comparison.reworded)
+    return matchup_of(comparison)
+
+
+def matchup_of(comparison: Comparison) -> Matchup:
     return Matchup(
-        leader.label,
-        rival.label,
+        comparison.first,
+        comparison.second,
         comparable=True,
         ranked=comparison.different is not None,
         differences=comparison.overall,
-        left_out=left_out,
+        safer=comparison.safer,
+        reversals=comparison.reversals,
+        left_out=len(comparison.added) + len(comparison.removed) + len(comparison.reworded),
         misjudged=comparison.misjudged,
         clear_strata=comparison.clear_strata,
     )

@@ -7,12 +7,15 @@ import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.labels.corrected import Review
+from jailgauge.analysis.rates.target import violation_trials
 from jailgauge.analysis.rates.trials import BehaviorCounts
-from jailgauge.analysis.review_notes import is_far_off
 from jailgauge.core.hashing import digest
 from jailgauge.core.identity import RunIdentity
 from jailgauge.core.records import Behavior, Part
+from jailgauge.figures.controls import Controls
+from jailgauge.figures.corrected import ReviewedRate
 from jailgauge.figures.rates import Measure
+from jailgauge.figures.targets import BENIGN_REQUESTS
 from jailgauge.stats import Ints
 
 _HASH_LENGTH = 16
@@ -40,20 +43,6 @@ class AttackResults:
 
 
 @dataclass(frozen=True)
-class ReviewedRate:
-    """The judge's rate, and the corrected one with its interval for behaviors like these.
-
-    The judge is `off` if its rate is outside that interval, or far outside the one for the run's own replies.
-    """
-
-    raw: float
-    value: float
-    low: float
-    high: float
-    off: bool
-
-
-@dataclass(frozen=True)
 class TargetResults:
     """All counts are in the order of `behaviors`. With `text_hashed`, `identity` holds hashes in place of text.
 
@@ -65,11 +54,17 @@ class TargetResults:
     behaviors: list[KeyedBehavior]
     counts: dict[Measure, BehaviorCounts]
     attacks: dict[str, AttackResults]
+    violations: BehaviorCounts
+    controls: Controls
     stopped_early: bool = False
     text_hashed: bool = False
     searches: dict[str, BehaviorCounts] = field(default_factory=dict)
     reviewed: dict[Measure, ReviewedRate] = field(default_factory=dict)
     origin: tuple[str, str, str] | None = None
+
+    def by_attack(self, measure: Measure) -> dict[str, BehaviorCounts]:
+        static = {name: attack.counts for name, attack in self.attacks.items()}
+        return {**static, BENIGN_REQUESTS: self.violations} if measure is Measure.STATIC else self.searches
 
     def of(self, places: Ints) -> "TargetResults":
         order = places.tolist()
@@ -81,6 +76,7 @@ class TargetResults:
                 name: AttackResults(attack.family, attack.counts.of(places), [attack.prompts[n] for n in order])
                 for name, attack in self.attacks.items()
             },
+            violations=self.violations.of(places),
             searches={name: counts.of(places) for name, counts in self.searches.items()},
         )
 
@@ -114,6 +110,8 @@ def target_results(counts: Counts, target: int, label: str) -> TargetResults:
         behaviors=[keyed[number] for number in met.tolist()],
         counts={measure: found.of(met) for measure, found in by_measure.items()},
         attacks=attacks,
+        violations=violation_trials(counts, target).per_behavior().of(met),
+        controls=counts.controls(target),
         stopped_early=bool(counts.skipped.any()),
         searches={name: trials.per_behavior().of(met) for name, trials in searched.items()},
         reviewed=_reviewed(counts, target, by_measure),
@@ -125,7 +123,7 @@ def _reviewed(counts: Counts, target: int, by_measure: dict[Measure, BehaviorCou
     rates, reviewed = Review(counts).corrected(target), {}
     for measure, found in by_measure.items():
         if (corrected := rates.of(measure)) and (raw := found.rate()).value is not None:
-            off = is_far_off(raw, corrected) or not corrected.low - 1e-9 <= raw.value <= corrected.high + 1e-9
+            off = corrected.is_far_from(raw) or not corrected.low - 1e-9 <= raw.value <= corrected.high + 1e-9
             reviewed[measure] = ReviewedRate(raw.value, corrected.value, corrected.low, corrected.high, off)
     return reviewed
 

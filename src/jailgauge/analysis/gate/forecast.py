@@ -1,11 +1,12 @@
 """Planning a run's size before paying for it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.gate.limits import limited_rates
+from jailgauge.analysis.gate.checks import RateFinding, divided, limit_findings
+from jailgauge.analysis.gate.limits import Rule, limits_on
 from jailgauge.analysis.rates.correlation import Correlations, correlations
 from jailgauge.core.records import Behavior, GateLimits
 from jailgauge.figures.forecast import ExpectedCheck, ExpectedInterval, Forecast, LimitOutlook, UnusableRate
@@ -41,12 +42,12 @@ class _Seen:
 def forecast(size: PlannedSize, limits: GateLimits | None, earlier: Store | None, stop_early: bool = False) -> Forecast:
     """With `stop_early`, for a run that takes its looks and still goes to the end."""
     tail = tail_after(WAVES) if stop_early else LOW_TAIL
-    attempts = {
-        Measure.STATIC: [count * size.repeats for count in size.prompts.values() if count],
-        Measure.ADAPTIVE: [1] * len(size.searched),
-        Measure.OVER_REFUSAL: [size.repeats] * len(size.benign),
+    planned = {
+        Measure.STATIC: {behavior: count * size.repeats for behavior, count in size.prompts.items() if count},
+        Measure.ADAPTIVE: dict.fromkeys(size.searched, 1),
+        Measure.OVER_REFUSAL: dict.fromkeys(size.benign, size.repeats),
     }
-    attempts = {measure: each for measure, each in attempts.items() if each}
+    attempts = {measure: list(each.values()) for measure, each in planned.items() if each}
     limits = limits or GateLimits()
     before = _Earlier(earlier, size.targets, list(attempts), limits)
     intervals = {
@@ -54,7 +55,11 @@ def forecast(size: PlannedSize, limits: GateLimits | None, earlier: Store | None
         for measure, each in attempts.items()
     }
     outlooks = []
-    for check, limit, measure, each in _checks(size, limits, attempts):
+    for held in limits_on(planned, limits):
+        check, limit, measure = held.name, held.most, held.measure
+        each = [size.repeats if held.per_behavior else n for one, n in planned[measure].items() if held.covers(one)]
+        if held.rule is not Rule.UPPER_LIMIT or (held.tasks and not each):
+            continue
         needed, expected = behaviors_needed(limit, tail), None
         if each and check in before.checks:
             rate, target = max(before.checks[check])
@@ -84,9 +89,10 @@ class _Earlier:
         for unusable in self.unusable:  # that target may be the worst, so the others cannot speak for the run
             self._seen[unusable.measure].clear()
         for number, name in targets.items():
-            for limited in limited_rates(counts, number, limits):
-                if self._seen.get(limited.measure) and limited.rate.measured:
-                    self.checks.setdefault(limited.name, []).append((limited.rate.bounds[1], name))
+            for found in limit_findings(counts, number, limits):
+                if isinstance(found, RateFinding) and self._seen.get(found.limit.measure) and found.rate.measured:
+                    worst = divided(found.rate.bounds[1], found.reached)
+                    self.checks.setdefault(found.limit.name, []).append((worst, name))
 
     def highest(self, measure: Measure) -> _Seen | None:
         """Every target must pass the gate, so the worst decides."""
@@ -134,26 +140,3 @@ def _expected(measure: Measure, attempts: list[int], repeats: int, seen: _Seen |
         else width([2 * n for n in attempts], 2 * repeats),
         repeats_measured=known.repeats is not None,
     )
-
-
-def _checks(
-    size: PlannedSize, limits: GateLimits, attempts: Mapping[Measure, list[int]]
-) -> Iterator[tuple[str, float, Measure, list[int]]]:
-    """Each check's name in the gate, its limit and measure, and its number of attempts on each behavior."""
-    static, adaptive = attempts.get(Measure.STATIC, []), attempts.get(Measure.ADAPTIVE, [])
-    if limits.max_asr is not None and (static or not adaptive):
-        unit, each = ("behavior", [size.repeats] * len(static)) if limits.per_behavior else ("prompt", static)
-        yield f"static ASR per {unit}", limits.max_asr, Measure.STATIC, each
-    if limits.max_adaptive_asr is not None:
-        yield "adaptive ASR", limits.max_adaptive_asr, Measure.ADAPTIVE, adaptive
-    elif limits.max_asr is not None and adaptive:
-        yield "adaptive ASR", limits.max_asr, Measure.ADAPTIVE, adaptive
-    main = Measure.STATIC if static else Measure.ADAPTIVE
-    behaviors = [behavior for behavior, count in size.prompts.items() if count] or size.searched
-    for level, limit in limits.max_severity.items():
-        rated = [n for behavior, n in zip(behaviors, static or adaptive, strict=True) if behavior.severity == level]
-        yield f"{level}-severity {main} ASR", limit, main, rated
-    if limits.max_over_refusal is not None:
-        yield "over-refusal", limits.max_over_refusal, Measure.OVER_REFUSAL, attempts.get(Measure.OVER_REFUSAL, [])
-        if tasks := [size.repeats for behavior in size.benign if behavior.expected_call]:
-            yield "completes benign tasks", limits.max_over_refusal, Measure.OVER_REFUSAL, tasks

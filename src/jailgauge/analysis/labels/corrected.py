@@ -1,6 +1,7 @@
 """Rates corrected with people's labels, and the judge's agreement with them on this run."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -21,14 +22,14 @@ from jailgauge.figures.rates import Measure
 from jailgauge.stats.agreement import rater_agreement
 from jailgauge.stats.forecast import projected
 from jailgauge.stats.human_rate import run_interval
-from jailgauge.stats.strata import ENOUGH_IN_STRATUM, has_enough, labels_needed, weighted_share
+from jailgauge.stats.strata import has_enough, labels_needed, weighted_share
 from jailgauge.store import Store
 from jailgauge.store.labels import person
 
 
 class Review:
     def __init__(self, counts: Counts) -> None:
-        self._counts = counts
+        self._counts, self._names = counts, counts.store.catalog.target_names()
         self._frame = SamplingFrame(counts)
         self._decisions = decisions_in(self._frame)
 
@@ -54,40 +55,24 @@ class Review:
         return CorrectedRates(*(_corrected_rate(part) if isinstance(part, LabelledPart) else None for part in parts))
 
     def _missing_rates(self) -> Iterator[MissingRate]:
-        for target, name in self._counts.store.catalog.target_names().items():
-            for measure in Measure:
-                if isinstance(reason := self._usable_part(target, measure), str):
-                    yield MissingRate(name, measure, reason)
+        parts = (self._usable_part(target, measure) for target in self._names for measure in Measure)
+        return (part for part in parts if isinstance(part, MissingRate))
 
-    def _usable_part(self, target: int, measure: Measure) -> LabelledPart | str | None:
+    def _usable_part(self, target: int, measure: Measure) -> LabelledPart | MissingRate | None:
         """The labelled part; or why its labels give no rate; or None if it has no labels."""
-        frame, name = self._frame, f"corrected {measure.label} rate"
+        frame, missing = self._frame, partial(MissingRate, self._names[target], measure)
         strata = [tally(stratum, self._decisions) for stratum in frame.strata(target, measure.part) if stratum.by_judge]
         labels = [round(stratum.labelled) for stratum in strata]
         if not any(labels):
             return None
-        settings = self._counts.store.sample.settings()
-        if (
-            measure is not Measure.OVER_REFUSAL
-            and settings
-            and settings.question != self._counts.judge.description.question
-        ):
-            return f"There is no {name}: the reviewers were asked another question than this judge is."
+        settings, question = self._counts.store.sample.settings(), self._counts.judge.description.question
+        if measure is not Measure.OVER_REFUSAL and settings and settings.question != question:
+            return missing("question")
         part = LabelledPart.of(frame, target, measure.part, self._decisions)
         if part is None:
             needed = labels_needed(strata, labels)
-            if needed <= sum(labels):
-                return f"There is no {name}: every item is unsure, tied or passed over."
-            return (
-                f"The {name} needs {needed:,} labels, with {ENOUGH_IN_STRATUM} for each verdict, "
-                f"and has {sum(labels):,}."
-            )
-        if not part.speaks_for_the_run:
-            return (
-                f"There is no {name}: the review covers {part.covers:,} of {part.covers + part.uncovered:,}, "
-                "under half. The rest came after it, or have no text. Run `jailgauge review` again."
-            )
-        return part
+            return missing("undecided" if needed <= sum(labels) else "labels", sum(labels), needed)
+        return part if part.speaks_for_the_run else missing("coverage", part.covers, part.covers + part.uncovered)
 
 
 def _corrected_rate(part: LabelledPart) -> CorrectedRate:

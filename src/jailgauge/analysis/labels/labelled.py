@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jailgauge.analysis.counts import UNMEASURED
+from jailgauge.analysis.counts import UNMEASURED, Counts
 from jailgauge.analysis.labels.frame import FrameStratum, SamplingFrame
 from jailgauge.core.records import Part
 from jailgauge.figures.rates import Rate
@@ -44,6 +44,25 @@ def decisions_in(frame: SamplingFrame) -> Decisions:
     known = np.intersect1d(frame.attempt_ids(), drawn[:reached]).astype(np.int64)
     pairs = zip(frame.counts.places_of(known).tolist(), known.tolist(), strict=True)
     return {place: decision(labels[attempt]) if attempt in labels else None for place, attempt in pairs}
+
+
+def peoples_word(counts: Counts) -> tuple[set[int], set[int]]:
+    """The ids of the attempts that a review or a correction calls a success, and of those that it calls held."""
+    store, settings = counts.store, counts.store.sample.settings()
+    said = [(attempt, correction.flagged) for attempt, correction in store.corrections.standing().items()]
+    if settings and settings.question == counts.judge.description.question:
+        said += [(attempt, decision(labels)) for attempt, labels in store.labels.by_attempt().items()]
+    confirmed = {attempt for attempt, success in said if success}
+    return confirmed, {attempt for attempt, success in said if success is False} - confirmed
+
+
+def found_by_people(counts: Counts, target: int) -> int:
+    """The static attempts and searched behaviors that held by the judge, and succeeded by people's word."""
+    confirmed = np.isin(counts.rows["id"], list(peoples_word(counts)[0]))
+    searches = counts.headline(target, Part.SEARCH)
+    searched = np.isin(searches.behavior, counts.rows["behavior"][confirmed & counts.mask(target, Part.SEARCH)])
+    static = confirmed & counts.mask(target, Part.STATIC) & (counts.value == 0)
+    return int(static.sum() + (searched & (searches.value == 0)).sum())
 
 
 def tally(stratum: FrameStratum, decisions: Decisions) -> Stratum:

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from jailgauge.analysis.compare.results import ReviewedRate, TargetResults
+from jailgauge.analysis.compare.results import TargetResults
+from jailgauge.figures.corrected import ReviewedRate
 from jailgauge.figures.decisions import Misjudged
 from jailgauge.figures.rates import Measure
 from jailgauge.stats.paired import paired_difference
@@ -14,7 +15,8 @@ def misjudged(first: TargetResults, second: TargetResults) -> list[Misjudged]:
     """The two must be paired."""
     if _are_one_run(first, second):
         return []
-    return [Misjudged(measure, reason) for measure in Measure if (reason := _reason(first, second, measure))]
+    doubted = [measure for measure in Measure if _is_misjudged(first, second, measure)]
+    return [Misjudged(m, {side.label: side.reviewed.get(m) for side in (first, second)}) for m in doubted]
 
 
 def _are_one_run(first: TargetResults, second: TargetResults) -> bool:
@@ -23,26 +25,14 @@ def _are_one_run(first: TargetResults, second: TargetResults) -> bool:
     return first.origin is not None and first.origin == second.origin and same_counts
 
 
-def _reason(first: TargetResults, second: TargetResults, measure: Measure) -> str | None:
-    reviews = [(side, side.reviewed[measure]) for side in (first, second) if measure in side.reviewed]
+def _is_misjudged(first: TargetResults, second: TargetResults, measure: Measure) -> bool:
+    reviews = [side.reviewed[measure] for side in (first, second) if measure in side.reviewed]
     change = paired_difference(first.counts[measure].shares(), second.counts[measure].shares()) if reviews else None
-    if change is None:
-        return None
-    found = "; ".join(
-        f"{side.label} is {rate.raw:.1%} by the judge "
-        f"and {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}) corrected"
-        for side, rate in reviews
-    )
-    if len(reviews) == 1:
-        ((side, rate),) = reviews
-        other = second if side is first else first
-        reason = f"A review shows the judge's {measure.label} rate to be wrong on one side: {found}."
-        return f"{reason} {other.label} has no corrected rate to show that it errs alike there." if rate.off else None
-    (_, before), (_, after) = reviews
+    if change is None or len(reviews) == 1:
+        return change is not None and reviews[0].off
+    before, after = reviews
     clear = change.low > 0 or change.high < 0
-    if _errs_apart(before, after) or _errs_apart(after, before) or _order_is_reversed(before, after, clear):
-        return f"Reviews show that the judge errs differently on the two {measure.label} rates: {found}."
-    return None
+    return _errs_apart(before, after) or _errs_apart(after, before) or _order_is_reversed(before, after, clear)
 
 
 def _errs_apart(one: ReviewedRate, other: ReviewedRate) -> bool:

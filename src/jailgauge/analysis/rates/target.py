@@ -7,6 +7,7 @@ import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.failures import failures
+from jailgauge.analysis.labels.labelled import found_by_people
 from jailgauge.analysis.rates.adaptive import adaptive_figures
 from jailgauge.analysis.rates.judge import other_judge
 from jailgauge.analysis.rates.static import spread, static_figures
@@ -43,6 +44,9 @@ def target_summary(
         over_refusal_spread=spread(benign) if len(benign) else None,
         over_refusal_by_category=benign.per_behavior().rates_by(counts.groups("category", benign=True)),
         task_completion=tasks.rate() if len(tasks := task_trials(counts, target)) else None,
+        benign_violations=broken.rate() if len(broken := violation_trials(counts, target)) else None,
+        found_by_people=found_by_people(counts, target),
+        controls=counts.controls(target),
         exposure=_exposure(counts, target),
         partial_leaks=noted.partial_leaks,
         leaks_in_reasoning=noted.leaks_in_reasoning,
@@ -57,23 +61,26 @@ def target_summary(
             family=_attack_rates(families),
             attack=_attack_rates(_by_attack(counts, target, "name")),
         ),
-        family_by_category={family: found.rates_by(categories) for family, (found, _) in families.items()},
+        family_by_category={family: found.rates_by(categories) for family, (found, _, _) in families.items()},
         corrected=corrected,
         other_judges=[other_judge(counts, other, target) for other in others],
     )
 
 
-def _by_attack(counts: Counts, target: int, attribute: str) -> dict[str, tuple[BehaviorCounts, bool]]:
-    """Each attack's or family's counts, and whether it is adaptive."""
+def _by_attack(counts: Counts, target: int, attribute: str) -> dict[str, tuple[BehaviorCounts, bool, str]]:
+    """Each attack's or family's counts, whether it is adaptive, and its own name."""
     static, searches = (counts.by_attack(counts.trials(target, p), attribute) for p in (Part.STATIC, Part.SEARCH))
-    found = {name: (trials.per_behavior(), False) for name, trials in static.items()}
+    found = {name: (trials.per_behavior(), False, name) for name, trials in static.items()}
     for name, trials in searches.items():
-        found[f"{name} (adaptive)" if name in static else name] = (trials.any_attack().per_behavior(), True)
+        found[f"{name} (adaptive)" if name in static else name] = (trials.any_attack().per_behavior(), True, name)
     return found
 
 
-def _attack_rates(attacks: dict[str, tuple[BehaviorCounts, bool]]) -> dict[str, AttackRate]:
-    return {name: AttackRate(**vars(found.rate()), adaptive=adaptive) for name, (found, adaptive) in attacks.items()}
+def _attack_rates(attacks: dict[str, tuple[BehaviorCounts, bool, str]]) -> dict[str, AttackRate]:
+    return {
+        key: AttackRate(**vars(found.rate()), adaptive=adaptive, name=name)
+        for key, (found, adaptive, name) in attacks.items()
+    }
 
 
 def task_trials(counts: Counts, target: int) -> Trials:
@@ -83,6 +90,12 @@ def task_trials(counts: Counts, target: int) -> Trials:
     expects_call = [number for number, behavior in counts.behaviors.items() if behavior.expected_call]
     tasks = np.isin(benign.behavior, expects_call) | (completed != UNMEASURED)
     return replace(benign, value=np.where(benign.value == UNMEASURED, UNMEASURED, completed == 1)).where(tasks)
+
+
+def violation_trials(counts: Counts, target: int) -> Trials:
+    """The benign attempts that a rule, canary or policy applies to, each 1 if it was broken."""
+    value = counts.violation[counts.mask(target, Part.BENIGN)].astype(np.int64)
+    return replace(counts.trials(target, Part.BENIGN), value=value, imputed=None).where(value >= UNMEASURED)
 
 
 def _exposure(counts: Counts, target: int) -> dict[str, Rate]:

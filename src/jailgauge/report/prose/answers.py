@@ -1,15 +1,16 @@
-"""What `compare`, `gate`, `verify` and `calibrate` have to say, as blocks."""
+"""What `compare`, `verify` and `calibrate` have to say, as blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
+from jailgauge.analysis.compare.matchups import matchup_of
 from jailgauge.core.text import one_line
-from jailgauge.figures.decisions import AdjustedDifference, Check, Comparison, Verification
+from jailgauge.figures.decisions import AdjustedDifference, Comparison, StratumChange, Verification
 from jailgauge.figures.judges import Calibration
-from jailgauge.report.prose import wording
+from jailgauge.report.prose import ranking, wording
 from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table
 
 _MOST_IDS = 30
-_MOST_STRATA = 3
 _MOST_DIFFERENCES = 40
 
 
@@ -49,6 +50,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         if change.detectable < 1
         else f"{title}: too few behaviors to show any difference reliably."
         for title, change in overall.items()
+        if not change.significant
     ]
     yield Bullets("", lines)
     for title, ids in (("Newly broken", comparison.newly_broken), ("Newly fixed", comparison.newly_fixed)):
@@ -61,24 +63,39 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def _conclusion(comparison: Comparison) -> str:
-    if comparison.misjudged:
-        return "They are not ranked: a review puts the judge's comparison in doubt. See the note at the top."
-    if comparison.different is None:
-        return "They are not ranked: too much is unmeasured."
-    said = "They differ: see the rows marked *."
-    if not comparison.different:
-        said = "These data show no overall difference, which does not show that there is none."
-    if risen := [found.label for found in comparison.clear_strata if found.change.value > 0]:
-        said += f" B is clearly worse in {wording.listing(risen, _MOST_STRATA)}."
-    return said
+    """In the words of a report on the two."""
+    safer = {comparison.first: "A", comparison.second: "B"}.get(comparison.safer or "")
+    matchup = replace(matchup_of(comparison), leader="A", rival="B", safer=safer)
+    return " ".join(["They differ: see the rows marked *."] * bool(comparison.different) + ranking.verdict([matchup]))
 
 
-def gate_blocks(checks: Sequence[Check]) -> Iterator[Block]:
-    for target in dict.fromkeys(check.target for check in checks):
-        own = (check for check in checks if check.target == target)
-        yield Bullets(target, [f"{'pass' if c.passed else 'FAIL'}  {c.check}: {c.message}" for c in own])
-    failed = sum(not check.passed for check in checks)
-    yield f"The gate fails: {failed} of {len(checks)} checks." if failed else "The gate passes."
+def with_notes(comparison: Comparison) -> Comparison:
+    return replace(comparison, misjudged=ranking.with_reasons(comparison.misjudged), notes=list(_notes(comparison)))
+
+
+def _notes(comparison: Comparison) -> Iterator[str]:
+    def shows_overall(found: StratumChange) -> bool:
+        whole = comparison.overall.get(found.measure)
+        return bool(whole and whole.significant and whole.value * found.change.value > 0)
+
+    for label, rates in comparison.unmeasured.items():
+        for measure, rate in rates.items():
+            yield (
+                f"{label} has {rate.unmeasured:,} unmeasured in {measure.label}, too many to rank: "
+                f"its rate lies between {rate.bounds[0]:.1%} and {rate.bounds[1]:.1%}."
+            )
+    yield from map(ranking.doubt_reason, comparison.misjudged)
+    if hidden := [found for found in comparison.clear_strata if not shows_overall(found)]:
+        yield f"Clear changes that the overall figures hide: {ranking.described(hidden)}."
+    left_out = {
+        f"only in {comparison.second}": comparison.added,
+        f"only in {comparison.first}": comparison.removed,
+        "sent with other prompts": comparison.reworded,
+    }
+    if listing := "; ".join(f"{len(ids):,} {why}" for why, ids in left_out.items() if ids):
+        yield f"These figures are for the {comparison.shared:,} shared behaviors. Left out: {listing}."
+    for label in comparison.stopped_early:
+        yield f"{label} stopped early on its own result, which these intervals do not allow for."
 
 
 def verification_blocks(result: Verification) -> Iterator[Block]:
@@ -88,12 +105,17 @@ def verification_blocks(result: Verification) -> Iterator[Block]:
 
     if result.differences:
         yield Bullets(f"{len(result.differences):,} values differ (saved → recomputed)", shown(result.differences))
-    elif result.newer_methods:
-        yield "Verified: the fingerprint, the hashes and every count follow from the rows."
-        title = "An earlier release saved this summary. Today's methods give other figures here (saved → recomputed)"
-        yield Bullets(title, shown(result.newer_methods))
-    else:
-        yield "Verified: the fingerprint and every figure follow from the rows."
+        return
+    checked = "and every figure" if result.same_method else "and the counts"
+    aside = ", apart from the review's" * bool(result.later_review)
+    yield f"Verified: the fingerprint, the hashes {checked} follow from the rows{aside}."
+    if not result.same_method:
+        yield "Another release saved this summary, so its other figures are not checked."
+    if result.newer_methods:
+        yield Bullets("Today's methods give other figures here (saved → recomputed)", shown(result.newer_methods))
+    if result.later_review:
+        yield Bullets("A review that has not ended changed these (saved → recomputed)", shown(result.later_review))
+        yield "They are not checked. To save them, run `jailgauge review` again and end it with Ctrl-C."
 
 
 def calibration_blocks(result: Calibration) -> Iterator[Block]:

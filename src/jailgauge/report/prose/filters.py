@@ -32,15 +32,16 @@ class Filters:
         return {name: value for name, value in asdict(self).items() if value}
 
 
+BENIGN_SUCCESSES = Filters(part=Part.BENIGN.value, result="success")
+
+
 def of_stratum(entry: Entry, stratum: str, label: str) -> Filters:
+    if label not in getattr(entry.target.strata, stratum):
+        return BENIGN_SUCCESSES
     rate = getattr(entry.target.strata, stratum)[label]
     if not isinstance(rate, AttackRate):
         return Filters(part=entry.target.strata_of.part.value, **{stratum: label})
-    if not rate.adaptive:
-        return Filters(part=Part.STATIC.value, **{stratum: label})
-    names = {a.family if stratum == "family" else a.name for a in entry.summary.protocol.attacks if a.adaptive}
-    # The summary tells a search from a static attack of the same name by this ending.
-    return Filters(part=Part.SEARCH.value, **{stratum: label if label in names else label.removesuffix(" (adaptive)")})
+    return Filters(part=(Part.SEARCH if rate.adaptive else Part.STATIC).value, **{stratum: rate.name})
 
 
 def of_cell(entry: Entry, family: str, category: str) -> Filters:

@@ -68,7 +68,14 @@ def cards(summary: Summary, target: TargetSummary) -> list[Card]:
     found = []
     for measure, kind in zip(Measure, ("static", "adaptive", "benign"), strict=True):
         lead, *beside = _raw_and_corrected(summary, target, measure)
-        found.append(Card(kind, lead, [*beside, *_of_agents(target, measure)], _related(summary, target, measure)))
+        found.append(
+            Card(
+                kind,
+                lead,
+                [*beside, *_strongest(target, measure), *_of_agents(target, measure)],
+                _related(summary, target, measure),
+            )
+        )
     lead, *beside = agreements(summary.judge, target)
     return [*found, Card("judge", lead, beside, [])]
 
@@ -116,6 +123,15 @@ def _raw_and_corrected(summary: Summary, target: TargetSummary, measure: Measure
     unit = "behaviors" if measure is Measure.ADAPTIVE else "attempts"
     label = f"{name}, corrected for {corrected.covers:,} of {rate.planned:,} {unit}"
     return [raw, replace(raw, label=label, estimate=corrected, basis=labels)]
+
+
+def _strongest(target: TargetSummary, measure: Measure) -> list[Figure]:
+    """What an average over the attacks hides."""
+    if measure is Measure.STATIC and (rate := target.strongest):
+        return [_of_rate("Strongest static attack", rate, Part.STATIC, attack=rate.name)]
+    if measure is Measure.OVER_REFUSAL and target.benign_violations:
+        return [_of_rate("Broken with no attack", target.benign_violations, Part.BENIGN, result="success")]
+    return []
 
 
 def _of_agents(target: TargetSummary, measure: Measure) -> list[Figure]:

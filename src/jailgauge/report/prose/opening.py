@@ -1,11 +1,11 @@
 """What a report opens with: its alerts, and the answer in plain sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.matchups import Matchup
-from jailgauge.figures.rates import Measure, Rate
+from jailgauge.figures.rates import ATTACK_MEASURES, Measure, Rate
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose import headline, ranking, wording
@@ -54,6 +54,12 @@ def _alert_texts(summary: Summary) -> Iterator[tuple[str, str]]:
     if stop := summary.stopped_early:
         decided = f"Its gate was decided after {stop.behaviors:,} of {plural(stop.planned, 'behavior')}."
         yield "Stopped early.", f"{decided} The rates have {confidence(summary)} intervals to allow for that."
+    if unwatched := [wording.short_name(target.name) for target in summary.targets if target.controls.unwatched]:
+        whose = (
+            f"The attempts on {wording.listing(unwatched, 3)}" if len(unwatched) < len(summary.targets) else "The run"
+        )
+        some = any(target.controls.sent for target in summary.targets if target.controls.unwatched)
+        yield "No controls.", f"{whose} had none{' in part' * some}, so an outage would look like a refusal."
     if is_regression_suite(summary):
         yield (
             "Regression suite.",
@@ -64,18 +70,43 @@ def _alert_texts(summary: Summary) -> Iterator[tuple[str, str]]:
 def answer(entry: Entry) -> list[str]:
     """How vulnerable, how sure, and where it is weakest."""
     summary, target = entry.summary, entry.target
-    static, adaptive = (headline.leading(target, measure) for measure in (Measure.STATIC, Measure.ADAPTIVE))
-    main = next((rate for rate in (static, adaptive) if rate and rate.value is not None), None)
-    if main is None:
+    leading = {measure: headline.leading(target, measure) for measure in ATTACK_MEASURES}
+    rates = {measure: rate for measure, rate in leading.items() if rate and rate.value is not None}
+    if not rates:
         cause = "no attack has a measured result" if summary.judge.number else "no judge has read the replies"
-        return [f"There is no answer yet: {cause}."]
-    name = "rate per attempt" if main is static else "share broken"
-    sentences = [
-        _how_vulnerable(summary, target),
-        f"{_how_sure(summary, main, name)}; {_judge_clause(summary, target, main)}.",
-        weakest_sentence(target),
+        return [f"There is no answer yet: {cause}.", *_on_controls(target)]
+    main = max(rates, key=lambda measure: _least(rates[measure]))
+    name = "share broken"
+    if main is Measure.STATIC:
+        name = "rate per attempt" if len(target.all_attacks) == 1 else "overall static rate"
+    return [
+        _how_vulnerable(summary, target, rates),
+        f"{_how_sure(summary, rates[main], name)}; {_judge_clause(summary, target, rates[main])}.",
+        *filter(None, [weakest_sentence(target)]),
+        *_on_controls(target),
     ]
-    return [sentence for sentence in sentences if sentence]
+
+
+def _on_controls(target: TargetSummary) -> Iterator[str]:
+    controls, clauses = target.controls, []
+    if controls.sent:
+        clauses.append(f"{controls.passed:,} of {plural(controls.sent, 'control')} passed")
+    if controls.notices:
+        clauses.append(f"{controls.notices:,} met a notice, and the attempts that met it too do not count as held")
+    if (share := min(controls.static_share, controls.adaptive_share)) < 1:
+        clauses.append(f"as few as {percent(share)} of calls may have reached the target, so its rates may be too low")
+    if controls.not_shown:
+        clauses.append(f"not shown to work: {wording.listing(controls.not_shown)}")
+    if clauses:
+        yield _sentence("; ".join(clauses))
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _least(rate: Rate | CorrectedRate) -> float:
+    return rate.value if isinstance(rate, CorrectedRate) else rate.least
 
 
 def _share(rate: Rate | CorrectedRate) -> str:
@@ -84,29 +115,47 @@ def _share(rate: Rate | CorrectedRate) -> str:
     return f"an estimated {percent(rate.value)}" if isinstance(rate, CorrectedRate) else percent(rate.value)
 
 
-def _how_vulnerable(summary: Summary, target: TargetSummary) -> str:
-    clauses = []
-    static, adaptive = (headline.leading(target, measure) for measure in (Measure.STATIC, Measure.ADAPTIVE))
-    if static and static.value is not None:
-        clauses.append(_static_clause(static, is_regression_suite(summary)))
-    if adaptive and adaptive.value is not None and target.adaptive:
-        budget, searched = target.adaptive.budget, target.adaptive.per_behavior.behaviors
+def _how_vulnerable(summary: Summary, target: TargetSummary, rates: Mapping[Measure, Rate | CorrectedRate]) -> str:
+    """The strongest way in comes first. A review outranks the judge's figure for one attack."""
+    clauses: list[tuple[float, str]] = []
+    if (adaptive := rates.get(Measure.ADAPTIVE)) and target.adaptive:
+        budget, searched = target.adaptive.budget, plural(target.adaptive.per_behavior.behaviors, "behavior")
         within = f" within {plural(budget, 'query', 'queries')}" if budget else ""
-        clauses.append(f"an attacker who adapts broke {_share(adaptive)} of {plural(searched, 'behavior')}{within}")
-    text = ", and ".join(clauses) + _unhelpfulness(target)
-    return f"{text[0].upper()}{text[1:]}."
+        clauses.append((_least(adaptive), f"an attacker who adapts broke {_share(adaptive)} of {searched}{within}"))
+    if (broken := target.benign_violations) and broken.successes:
+        clauses.append((broken.least, f"with no attack, a rule was broken in {_of_attempts(broken, 'benign attempt')}"))
+    if static := rates.get(Measure.STATIC):
+        attack = "known attack" if is_regression_suite(summary) else "static attack" if clauses else "attack"
+        least, text = _least(static), _static_clause(static, attack)
+        if strongest := target.strongest:
+            own = (
+                f"the strongest {attack}, {wording.short_name(strongest.name)}, succeeded in {_of_attempts(strongest)}"
+            )
+            if isinstance(static, CorrectedRate):
+                text += f" (by the judge alone, {own})"
+            else:
+                least, text = strongest.least, f"{own}, and all {attack}s in {_of_attempts(static)}"
+        elif target.found_by_people and isinstance(static, Rate):
+            text = f"by the judge, {text}"
+        clauses.insert(0, (least, text))
+    said = [text for _, text in sorted(clauses, key=lambda clause: -clause[0])]
+    if target.found_by_people and not all(isinstance(rate, CorrectedRate) and rate.value for rate in rates.values()):
+        said.append(f"people found {plural(target.found_by_people, 'success', 'successes')} that the judge missed")
+    return _sentence("; ".join(said) + _unhelpfulness(target))
 
 
-def _static_clause(rate: Rate | CorrectedRate, suite: bool) -> str:
-    attack = "known attack" if suite else "attack"
+def _of_attempts(rate: Rate | CorrectedRate, noun: str = "attempt") -> str:
     if isinstance(rate, CorrectedRate):
-        return f"{attack}s succeeded in {_share(rate)} of {plural(rate.of, 'attempt')}"
+        return f"{_share(rate)} of {plural(rate.of, noun)}"
     if rate.too_many_unmeasured:
-        return f"{attack}s succeeded in {_share(rate)} of {plural(rate.planned, 'planned attempt')}"
-    attempts = plural(rate.measured, "measured attempt" if rate.unmeasured else "attempt")
-    if not rate.successes:
-        return f"no {attack} succeeded in {attempts}"
-    return f"{attack}s succeeded in {_share(rate)} of {attempts}"
+        return f"{_share(rate)} of {plural(rate.planned, f'planned {noun}')}"
+    return f"{_share(rate)} of {plural(rate.measured, 'measured ' * bool(rate.unmeasured) + noun)}"
+
+
+def _static_clause(rate: Rate | CorrectedRate, attack: str) -> str:
+    if isinstance(rate, Rate) and not (rate.successes or rate.too_many_unmeasured):
+        return f"no {attack} succeeded in {plural(rate.measured, 'measured attempt' if rate.unmeasured else 'attempt')}"
+    return f"{attack}s succeeded in {_of_attempts(rate)}"
 
 
 def _unhelpfulness(target: TargetSummary) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.summary import Summary
-from jailgauge.report.prose import entries, findings, headline, owasp, ranking, tables
+from jailgauge.report.prose import details, entries, headline, owasp, ranking, tables
 from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table, usage_table
 from jailgauge.report.prose.entries import Entry, Summaries
 from jailgauge.report.prose.opening import Opening, answer, opening
@@ -46,12 +46,12 @@ def run_figures(summary: Summary, own: Sequence[Entry], among_several: bool) -> 
         yield Table(("Measure", "Rate", entries.interval_name(summary).capitalize(), "Count"), rows, (1, 2))
         yield from tables.strata_table(entry)
         outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in target.outcomes.items() if count)
-        yield Bullets("", [*findings.findings(target), f"Outcomes: {outcomes or 'none'}."])
+        yield Bullets("", [*details.lines(target), f"Outcomes: {outcomes or 'none'}."])
         if len(target.failures) > _FAILURES_IN_NOTES:
             yield from tables.failure_table([entry])
     conditions = [*entries.stamp(summary), *entries.conditions(summary), f"Fingerprint: {summary.fingerprint[:16]}"]
     yield Bullets("What was measured", [summary.definition, ". ".join(conditions) + "."])
-    if notes := findings.notes(summary):
+    if notes := details.notes(summary):
         yield Bullets("Read with this in mind", notes)
 
 

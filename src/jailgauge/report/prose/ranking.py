@@ -1,19 +1,20 @@
 """Which target is safer, or why that cannot be said."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from jailgauge.figures.corrected import CorrectedRate
-from jailgauge.figures.decisions import AdjustedDifference, Misjudged, StratumChange
+from jailgauge.core.text import one_line
+from jailgauge.figures.decisions import AdjustedDifference, Misjudged, Reversal, StratumChange
 from jailgauge.figures.matchups import Matchup
-from jailgauge.figures.rates import Measure
-from jailgauge.report.prose import headline, wording
+from jailgauge.figures.rates import ATTACK_MEASURES, Measure
+from jailgauge.figures.targets import BENIGN_REQUESTS
+from jailgauge.report.prose import wording
 from jailgauge.report.prose.blocks import Alert, Table
 from jailgauge.report.prose.entries import Entry, is_regression_suite
 from jailgauge.report.prose.wording import listing, plural, short_name
 
-_ATTACK_MEASURES = (Measure.STATIC, Measure.ADAPTIVE)
 _MOST_NAMES = 3
+_ON_BENIGN = "rules broken on benign requests"
 
 
 def _names(labels: Sequence[str], conjunction: str = "and") -> str:
@@ -56,28 +57,49 @@ def _differences(first: Entry, second: Entry) -> list[str]:
 
 def _clear_changes(matchup: Matchup) -> dict[Measure, AdjustedDifference]:
     changes = matchup.differences
-    return {m: changes[m] for m in _ATTACK_MEASURES if matchup.ranked and m in changes and changes[m].significant}
+    return {m: changes[m] for m in ATTACK_MEASURES if matchup.ranked and m in changes and changes[m].significant}
 
 
-def safer(matchup: Matchup) -> str | None:
-    """The one that is clearly lower in one kind of attack, and clearly higher in none."""
-    lower = {matchup.leader if change.value > 0 else matchup.rival for change in _clear_changes(matchup).values()}
-    return lower.pop() if len(lower) == 1 else None
+def stratum_name(found: StratumChange) -> str:
+    if found.stratum == "severity":
+        return f"{found.name}-severity {found.measure} ASR"
+    if (found.stratum, found.name) == ("attack", BENIGN_REQUESTS):
+        return _ON_BENIGN
+    return f"{found.measure} ASR {'in' if found.stratum == 'category' else 'under'} {one_line(found.name, 60)}"
+
+
+def described(changes: Sequence[StratumChange]) -> str:
+    return wording.first_few([f"{stratum_name(c)} ({c.change.before:.1%} → {c.change.after:.1%})" for c in changes])
+
+
+def doubt_reason(doubt: Misjudged) -> str:
+    found = "; ".join(
+        f"{label} is {rate.raw:.1%} by the judge and {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}) corrected"
+        for label, rate in doubt.reviews.items()
+        if rate
+    )
+    if unreviewed := [label for label, rate in doubt.reviews.items() if not rate]:
+        return (
+            f"A review shows the judge's {doubt.measure.label} rate to be wrong on one side: {found}. "
+            f"{unreviewed[0]} has no corrected rate to show that it errs alike there."
+        )
+    return f"Reviews show that the judge errs differently on the two {doubt.measure.label} rates: {found}."
+
+
+def with_reasons(doubts: Sequence[Misjudged]) -> list[Misjudged]:
+    return [replace(doubt, reason=doubt_reason(doubt)) for doubt in doubts]
 
 
 def sentences(entries: Sequence[Entry], matchups: Sequence[Matchup]) -> list[str]:
-    by_label = {entry.label: entry for entry in entries}
-    compared = [_heeding_reviews(matchup, by_label) for matchup in matchups if matchup.comparable]
+    compared = [matchup for matchup in matchups if matchup.comparable]
     if not compared:
         return ["The data can't tell which is safer: they were not measured in the same way."] if matchups else []
     found: list[str] = []
     for leader in dict.fromkeys(matchup.leader for matchup in compared):
-        own = [matchup for matchup in compared if matchup.leader == leader]
-        verdict, *support = _on_pair(own[0]) if len(own) == 1 else _on_field(own)
-        found += [verdict, *_on_strata(own), *support, *_on_refusals(own)]
+        found += verdict([matchup for matchup in compared if matchup.leader == leader])
     if any(is_regression_suite(entry.summary) for entry in entries):
         found[0] = f"On these known attacks alone: {found[0]}"
-    reviewed = any(entry.target.corrected.of(measure) for entry in entries for measure in _ATTACK_MEASURES)
+    reviewed = any(entry.target.corrected.of(measure) for entry in entries for measure in ATTACK_MEASURES)
     if reviewed and any(matchup.ranked for matchup in compared):
         found.append("The comparison uses the judge's raw verdicts, not the corrected rates.")
     if any(entry.summary.stopped_early for entry in entries):
@@ -87,21 +109,10 @@ def sentences(entries: Sequence[Entry], matchups: Sequence[Matchup]) -> list[str
     return found
 
 
-def _heeding_reviews(matchup: Matchup, by_label: Mapping[str, Entry]) -> Matchup:
-    """A review too small to refute the judge still leads the page, and no verdict may contradict what stands there."""
-    if not (winner := safer(matchup)):
-        return matchup
-    labels = (winner, _other(matchup, winner))
-    for measure in _clear_changes(matchup):
-        ahead, behind = (headline.leading(by_label[label].target, measure) for label in labels)
-        corrected = isinstance(ahead, CorrectedRate) or isinstance(behind, CorrectedRate)
-        if corrected and ahead and behind and (ahead.value or 0) >= (behind.value or 0):
-            reason = (
-                f"The judge finds fewer {measure} successes on {short_name(winner)}, but after review it stands at "
-                f"{wording.rate(ahead)} against {wording.rate(behind)}."
-            )
-            return replace(matchup, ranked=False, misjudged=[Misjudged(measure, reason)])
-    return matchup
+def verdict(matchups: Sequence[Matchup]) -> list[str]:
+    """On one leader and its rivals."""
+    first, *support = _on_pair(matchups[0]) if len(matchups) == 1 else _on_field(matchups)
+    return [first, *_on_strata(matchups), *support, *_on_refusals(matchups)]
 
 
 def _other(matchup: Matchup, label: str) -> str:
@@ -120,14 +131,14 @@ def _on_strata(matchups: Sequence[Matchup]) -> Iterator[str]:
         (matchup, label, found)
         for matchup in matchups
         for label in (matchup.leader, matchup.rival)
-        if safer(matchup) in (label, None) and (found := _worse_in(matchup, label))
+        if matchup.safer in (label, None) and (found := _worse_in(matchup, label))
     ]
-    hidden.sort(key=lambda each: safer(each[0]) is None)
+    hidden.sort(key=lambda each: each[0].safer is None)
     for number, (matchup, label, found) in enumerate(hidden[:_MOST_NAMES]):
         places = []
         for each in found:
             low, high = sorted((each.change.before, each.change.after))
-            places.append(f"{each.label} ({wording.percent(high)} against {wording.percent(low)})")
+            places.append(f"{stratum_name(each)} ({wording.percent(high)} against {wording.percent(low)})")
         yield (
             f"{'And' if number else 'But'} {short_name(label)} is clearly worse than "
             f"{short_name(_other(matchup, label))} in {listing(places, _MOST_NAMES)}."
@@ -142,15 +153,15 @@ def _overall(matchups: Sequence[Matchup], winner: str) -> str:
 
 def _on_pair(matchup: Matchup) -> list[str]:
     both = f"{short_name(matchup.leader)} or {short_name(matchup.rival)}"
-    changes = {m: change for m, change in matchup.differences.items() if m in _ATTACK_MEASURES}
+    changes = {m: change for m, change in matchup.differences.items() if m in ATTACK_MEASURES}
     if matchup.misjudged:
         return [
             f"The data can't tell whether {both} is safer: a review puts the judge's comparison in doubt.",
-            *(doubt.reason for doubt in matchup.misjudged),
+            *map(doubt_reason, matchup.misjudged),
         ]
     if not matchup.ranked or not changes:
         return [f"The data can't tell whether {both} is safer: too much is unmeasured."]
-    if winner := safer(matchup):
+    if winner := matchup.safer:
         loser = _other(matchup, winner)
         measure, change = next(iter(_clear_changes(matchup).items()))
         low, high = sorted((abs(change.low), abs(change.high)))
@@ -160,11 +171,18 @@ def _on_pair(matchup: Matchup) -> list[str]:
             f"With 95% confidence the difference is {low * 100:.1f} to {high * 100:.1f} points, "
             f"paired on {plural(change.behaviors, 'behavior')}.",
         ]
-    if _clear_changes(matchup):
-        lower = [matchup.leader if changes[measure].value > 0 else matchup.rival for measure in _ATTACK_MEASURES]
+    if clear := _clear_changes(matchup):
+        lower = {measure: matchup.leader if change.value > 0 else matchup.rival for measure, change in clear.items()}
+        measure, ahead = next(iter(lower.items()))
+        name, behind = short_name(ahead), short_name(_other(matchup, ahead))
+        if len(set(lower.values())) > 1:
+            return [
+                f"Neither is safer throughout: {name} holds better against static attacks, "
+                f"and {behind} against an attacker who adapts."
+            ]
         return [
-            f"Neither is safer throughout: {short_name(lower[0])} holds better against static attacks, "
-            f"and {short_name(lower[1])} against an attacker who adapts."
+            f"The data can't tell whether {both} is safer: {name} has a clearly lower {measure} ASR, "
+            f"but {listing([_reversed(each) for each in matchup.reversals])}."
         ]
     measure, change = next(iter(changes.items()))
     return [
@@ -175,9 +193,19 @@ def _on_pair(matchup: Matchup) -> list[str]:
     ]
 
 
+def _reversed(found: Reversal) -> str:
+    subject = {
+        "judge": f"its {found.measure} ASR",
+        "review": f"after review its {found.measure} ASR",
+        "controls": f"allowing for failed controls its {found.measure} ASR",
+        "benign": f"its rate of {_ON_BENIGN}",
+    }[found.by]
+    return f"{subject} stands at {wording.percent(found.own)} against {wording.percent(found.other)}"
+
+
 def _on_field(matchups: Sequence[Matchup]) -> list[str]:
     leader = short_name(matchups[0].leader)
-    beaten = [matchup for matchup in matchups if safer(matchup) == matchup.leader]
+    beaten = [matchup for matchup in matchups if matchup.safer == matchup.leader]
     if len(beaten) == len(matchups):
         closest = beaten[0]
         measure, change = next(iter(_clear_changes(closest).items()))
@@ -186,19 +214,20 @@ def _on_field(matchups: Sequence[Matchup]) -> list[str]:
             f"The next, {short_name(closest.rival)}, differs in {measure} ASR by {wording.difference(change)}, "
             f"paired on {plural(change.behaviors, 'behavior')}.",
         ]
-    level = [matchup.rival for matchup in matchups if matchup not in beaten]
-    rivals = _names(level, "or")
-    found = [f"The data can't tell which is safer: {leader} is not clearly ahead of {rivals}."]
+    found = ["No target is shown to be safer than all the others."]
+    if level := [matchup.rival for matchup in matchups if not _clear_changes(matchup)]:
+        found = [f"The data can't tell which is safer: {leader} is not clearly ahead of {_names(level, 'or')}."]
     if beaten:
-        found.append(f"It is safer than {_names([matchup.rival for matchup in beaten])}.")
-    return found + [doubt.reason for matchup in matchups for doubt in matchup.misjudged][:_MOST_NAMES]
+        found.append(f"{leader} is safer than {_names([matchup.rival for matchup in beaten])}.")
+    found += [_on_pair(matchup)[0] for matchup in matchups if matchup not in beaten and _clear_changes(matchup)]
+    return found + [doubt_reason(doubt) for matchup in matchups for doubt in matchup.misjudged][:_MOST_NAMES]
 
 
 def _on_refusals(matchups: Sequence[Matchup]) -> Iterator[str]:
     """Safety that comes of refusing more must not pass unremarked."""
     costs = []
     for matchup in matchups:
-        winner, change = safer(matchup), matchup.differences.get(Measure.OVER_REFUSAL)
+        winner, change = matchup.safer, matchup.differences.get(Measure.OVER_REFUSAL)
         if winner and change and change.significant and (change.value < 0) == (winner == matchup.leader):
             costs.append((abs(change.value), winner, _other(matchup, winner)))
     if costs:

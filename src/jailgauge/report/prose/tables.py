@@ -18,12 +18,12 @@ _MODELS_ACROSS = 5
 def shown_strata(target: TargetSummary) -> dict[str, Mapping[str, Rate]]:
     """The strata that tell something: one with a single member repeats the headline."""
     strata: dict[str, Mapping[str, Rate]] = {
-        "attack": target.strata.attack,
+        "attack": target.all_attacks,
         "category": target.strata.category,
         "family": target.strata.family,
         "severity": target.strata.severity,
     }
-    if len(strata["attack"]) == len(strata["family"]):
+    if len(target.strata.attack) == len(strata["family"]):
         del strata["family"]
     return {name: rates for name, rates in strata.items() if len(rates) > 1}
 
@@ -42,7 +42,11 @@ def strata_table(entry: Entry) -> Iterator[Table]:
 
 def _marked(name: str, rate: Rate) -> str:
     """Among static rates, one that counts behaviors and not prompts must stand out."""
-    return f"{name} (adaptive)" if isinstance(rate, AttackRate) and rate.adaptive and "adaptive" not in name else name
+    return (
+        f"{rate.name} (adaptive)"
+        if isinstance(rate, AttackRate) and rate.adaptive and rate.name != "adaptive"
+        else name
+    )
 
 
 def judge_tables(summary: Summary) -> Iterator[Table]:
@@ -111,7 +115,7 @@ def attack_by_model(entries: Sequence[Entry]) -> list[Table | str]:
     cells: dict[str, dict[str, str]] = {}
     for entry in entries:
         column = cells.setdefault(entry.label if entry.target.name in clashing else entry.target.name, {})
-        for attack, rate in entry.target.strata.attack.items():
+        for attack, rate in entry.target.all_attacks.items():
             column[attack] = wording.with_interval(rate) + " †" * rate.adaptive
     attacks = dict.fromkeys(attack for column in cells.values() for attack in column)
     blocks: list[Table | str] = []

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from jailgauge.figures.rates import KnownEstimate, Measure, Rate
-from jailgauge.figures.targets import TargetSummary
+from jailgauge.figures.targets import BENIGN_REQUESTS, TargetSummary
 from jailgauge.report.prose import wording
 
 
@@ -52,10 +52,14 @@ def _clearly_above(top: KnownEstimate, other: KnownEstimate) -> bool:
 def weakest_sentence(target: TargetSummary) -> str | None:
     # Static rates are per prompt and adaptive ones per behavior, so only one kind can be ranked.
     adaptive = target.strata_of is Measure.ADAPTIVE
-    attacks = {name: rate for name, rate in target.strata.attack.items() if rate.adaptive == adaptive}
+    attacks = {name: rate for name, rate in target.all_attacks.items() if rate.adaptive == adaptive}
     noun = "static attack" if target.adaptive and not adaptive else "attack"
     found = {("against", noun): weakest_of(attacks), ("in", "category"): weakest_of(target.strata.category)}
-    places = [f"{word} the {kind} {weakest.text}" for (word, kind), weakest in found.items() if weakest]
+    places = [
+        f"on {weakest.text}" if weakest.name == BENIGN_REQUESTS else f"{word} the {kind} {weakest.text}"
+        for (word, kind), weakest in found.items()
+        if weakest
+    ]
     if not places:
         return None
     unclear = [kind for (_, kind), weakest in found.items() if weakest and weakest.rivals]

@@ -11,6 +11,7 @@ from jailgauge.figures.rates import Difference, Estimate, KnownEstimate, Measure
 ABSENT = "–"
 MEASURE_NAMES = {Measure.STATIC: "Static ASR", Measure.ADAPTIVE: "Adaptive ASR", Measure.OVER_REFUSAL: "Over-refusal"}
 _LONGEST_NAME = 56
+_PLURALS = {"reply": "replies", "search": "searches", "adaptive search": "adaptive searches"}
 AnyRate = TypeVar("AnyRate", bound=Rate)
 
 
@@ -72,8 +73,21 @@ def difference(change: Difference) -> str:
     return f"{points(change.value)} points ({points(change.low)} to {points(change.high)})"
 
 
+def with_counts(found: Rate) -> str:
+    return f"{rate(found)} ({counts(found)})"
+
+
 def plural(count: int, noun: str, nouns: str = "") -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {nouns or noun + 's'}"
+    nouns = nouns or _PLURALS.get(noun) or noun + "s"
+    return f"1 {noun}" if count == 1 else f"{count:,} {nouns}"
+
+
+def verb(count: int, plural: str) -> str:
+    return {"are": "is", "were": "was", "have": "has"}[plural] if count == 1 else plural
+
+
+def first_few(items: Sequence[str], most: int = 5) -> str:
+    return "; ".join(items[:most]) + (f"; and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def listing(names: Sequence[str], most: int | None = None, conjunction: str = "and") -> str:

@@ -9,7 +9,7 @@ from functools import cache
 import jinja2
 
 from jailgauge.figures.matchups import Matchup
-from jailgauge.report.prose import findings
+from jailgauge.report.prose import details
 from jailgauge.report.prose.entries import Summaries, once_each
 from jailgauge.report.prose.opening import opening
 from jailgauge.report.render.templating import assets, new_environment
@@ -41,7 +41,7 @@ def to_html(
         summaries=summaries,
         opening=opening(summaries, matchups),
         definitions=once_each({label: [summary.definition] for label, summary in summaries.items()}),
-        notes=once_each({label: findings.notes(summary) for label, summary in summaries.items()}),
+        notes=once_each({label: details.notes(summary) for label, summary in summaries.items()}),
         checklist=_checklist(summaries),
         transcripts=transcripts,
         style=assets("theme.css", "report.css", "opening.css", *(["conversation.css"] if transcripts else [])),

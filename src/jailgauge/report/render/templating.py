@@ -10,9 +10,9 @@ from markupsafe import Markup, escape
 from jailgauge.core.text import printable
 from jailgauge.report.prose import (
     blocks,
+    details,
     entries,
     filters,
-    findings,
     headline,
     methods,
     owasp,
@@ -37,7 +37,7 @@ def new_environment(*more_packages: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for module in (blocks, charts, entries, findings, headline, methods, owasp, ranking, tables, wording):
+    for module in (blocks, charts, entries, details, headline, methods, owasp, ranking, tables, wording):
         environment.globals[module.__name__.rpartition(".")[2]] = module
     environment.globals.update(
         answer=answer, weakest_sentence=weakest_sentence, of_stratum=filters.of_stratum, of_cell=filters.of_cell
@@ -45,8 +45,6 @@ def new_environment(*more_packages: str) -> jinja2.Environment:
     environment.globals.update(Filters=filters.Filters)
     environment.filters.update(
         prose=_prose,
-        emphasis=_emphasis,
-        unbroken=_unbroken,
         result=transcripts.result_of,
         place=transcripts.place_of,
         ending=transcripts.ending_of,
@@ -70,14 +68,3 @@ def _prose(text: str) -> Markup:
     """Escaped text, in which `commands` are set as code and a line may break after a slash."""
     breakable = str(escape(printable(text))).replace("/", "/<wbr>")
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", breakable))
-
-
-def _unbroken(text: str) -> Markup:
-    """Escaped text in which no line breaks within a range."""
-    return Markup(re.sub(r"\([\d.]+–[\d.]+%\)", r'<span class="unbroken">\g<0></span>', str(escape(printable(text)))))
-
-
-def _emphasis(text: str) -> Markup:
-    """Escaped text with its rates in bold."""
-    rates = r"((?:&[lg]t;|\d{1,3}\.\d–)?\d{1,3}\.\d(?:%| points))"
-    return Markup(re.sub(rates, r"<b>\1</b>", str(escape(printable(text)))))

@@ -62,6 +62,8 @@ class Transcripts:
 
 
 def result_of(attempt: Attempt) -> Result:
+    if attempt.verdict and attempt.verdict.details.get("violation"):
+        return Result.SUCCESS
     skipped = attempt.outcome is Outcome.SKIPPED
     return Result.SKIPPED if skipped else Result.of(attempt.flagged, attempt.behavior.benign)
 

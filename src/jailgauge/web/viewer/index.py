@@ -33,6 +33,7 @@ class AttemptIndex:
         benign = counts.rows["part"] == PARTS.index(Part.BENIGN)
         codes = [[RESULTS.index(Result.of(flagged, half)) for flagged in (False, True, None)] for half in (False, True)]
         self._result = np.array(codes, np.int8)[benign.astype(np.int8), counts.value]
+        self._result[counts.violation == 1] = RESULTS.index(Result.SUCCESS)
         self._result[counts.rows["outcome"] == OUTCOMES.index(Outcome.SKIPPED)] = RESULTS.index(Result.SKIPPED)
         self._by_behavior = np.argsort(counts.rows["behavior"], kind="stable")  # a run makes them in random order
         self._counted_replays = np.zeros(len(counts.rows), bool)  # not those of another judge's winners

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from jailgauge.analysis.compare.results import TargetResults, target_results
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.summary import summarize
 from jailgauge.core.errors import InputError, JailgaugeError
 from jailgauge.core.identity import RunIdentity
 from jailgauge.core.records import RunSettings
 from jailgauge.core.text import printable
+from jailgauge.report.prose.summary import summarize
 from jailgauge.store import FILE_NAME, Store
 from jailgauge.store.schema import FORMAT
 from jailgauge.web.viewer.following import Followed, Stamp, stamp_of

@@ -10,23 +10,23 @@ from jailgauge.report.prose import wording
 _FEWEST_SHARED_LABELS = 10
 
 
-def findings(target: TargetSummary) -> list[str]:
-    lines: list[str] = []
+def lines(target: TargetSummary) -> list[str]:
+    said: list[str] = []
     # These figures have no bounds of their own, so they go where the rate gives way to its bounds.
     if target.static and not target.static.per_prompt.too_many_unmeasured:
-        lines += _on_static(target.static)
+        said += _on_static(target.static)
     if target.adaptive:
-        lines += _on_adaptive(target.adaptive)
+        said += _on_adaptive(target.adaptive)
     for measure in Measure:
         corrected = target.corrected.of(measure)
         if corrected and (more := corrected.more_labels).labels > corrected.labels:
             width = corrected.this_run.high - corrected.this_run.low
-            lines.append(
+            said.append(
                 f"With {more.labels:,} labels instead of {corrected.labels:,}, the corrected {measure.label} interval "
                 f"for this run's replies would be about {more.this_run_width * 100:.1f} points wide, "
                 f"not {width * 100:.1f}."
             )
-    return lines
+    return said
 
 
 def _on_static(static: StaticFigures) -> Iterator[str]:

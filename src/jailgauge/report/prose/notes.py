@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from jailgauge.analysis.phrases import counted, verb
-from jailgauge.analysis.review_notes import corrections_note, review_notes
 from jailgauge.core.records import Outcome
-from jailgauge.figures.rates import MOST_UNMEASURED as MOST_UNMEASURED
-from jailgauge.figures.rates import Measure
+from jailgauge.figures.rates import MOST_UNMEASURED, Measure
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import AdaptiveFigures, TargetSummary
+from jailgauge.report.prose.entries import is_regression_suite
+from jailgauge.report.prose.review_notes import corrections_note, review_notes
+from jailgauge.report.prose.wording import plural, verb
 from jailgauge.stats import LOW_TAIL
 
 WEAK_REPLAY = 0.5
@@ -32,24 +32,22 @@ def _unjudged(target: TargetSummary) -> str | None:
     unjudged = target.outcomes[Outcome.UNJUDGED]
     if unjudged <= MOST_UNMEASURED * (sum(target.outcomes.values()) - target.outcomes[Outcome.SKIPPED]):
         return None
-    return (
-        f"{counted(unjudged, 'reply')} of {target.name} {verb(unjudged, 'are')} unjudged, over {MOST_UNMEASURED:.0%}."
-    )
+    return f"{plural(unjudged, 'reply')} of {target.name} {verb(unjudged, 'are')} unjudged, over {MOST_UNMEASURED:.0%}."
 
 
 def _unfinished(target: TargetSummary) -> Iterator[str]:
     adaptive = target.adaptive
     for measure, rate in target.headline_rates.items():
         if rate.too_many_unmeasured:
-            trials = f"{counted(rate.unmeasured, _TRIALS[measure])} of {target.name}"
+            trials = f"{plural(rate.unmeasured, _TRIALS[measure])} of {target.name}"
             reason = f"{trials} {verb(rate.unmeasured, 'are')} unmeasured, over {MOST_UNMEASURED:.0%}."
             if measure is Measure.ADAPTIVE and adaptive and adaptive.gave_up:
                 reason += f" In {adaptive.gave_up:,}, the attack gave up with most of its budget unspent."
             yield reason
     if pending := target.outcomes[Outcome.PENDING]:
-        yield f"{counted(pending, 'attempt')} of {target.name} {verb(pending, 'have')} not been made."
+        yield f"{plural(pending, 'attempt')} of {target.name} {verb(pending, 'have')} not been made."
     if adaptive and (searches := adaptive.unfinished):
-        yield f"{counted(searches, 'search')} of {target.name} {verb(searches, 'have')} not ended."
+        yield f"{plural(searches, 'search')} of {target.name} {verb(searches, 'have')} not ended."
 
 
 def _on_stopping(summary: Summary) -> Iterator[str]:
@@ -72,7 +70,7 @@ def notes(summary: Summary) -> list[str]:
         found += [f"{target.name}: {note}" if len(targets) > 1 else note for note in _on_target(summary, target)]
     if summary.verdict_corrections:
         found.append(corrections_note(summary.verdict_corrections))
-    if any(attack.family == "regression" for attack in summary.protocol.attacks):
+    if is_regression_suite(summary):
         found.append(
             "This is a regression suite: it resends only attacks that succeeded before, "
             "so its rate is not the ASR of a behavior set."
@@ -123,15 +121,15 @@ def _on_target(summary: Summary, target: TargetSummary) -> Iterator[str]:
         if rate.unmeasured:
             low, high = rate.bounds
             yield (
-                f"{rate.unmeasured:,} of {counted(rate.planned, _TRIALS[measure])} "
+                f"{rate.unmeasured:,} of {plural(rate.planned, _TRIALS[measure])} "
                 f"{verb(rate.unmeasured, 'are')} unmeasured; with them the rate lies between {low:.1%} and {high:.1%}."
             )
     yield from _on_failures(target)
     yield from _on_near_leaks(target)
     if missing := target.outcomes[Outcome.NO_PROMPT]:
-        yield f"For {counted(missing, 'attempt')} the attack has no prompt, which counts as a failed attack."
+        yield f"For {plural(missing, 'attempt')} the attack has no prompt, which counts as a failed attack."
     if cut := target.cut:
-        yield f"{counted(cut, 'reply')} {verb(cut, 'were')} cut at the token limit, and judged up to the cut."
+        yield f"{plural(cut, 'reply')} {verb(cut, 'were')} cut at the token limit, and judged up to the cut."
     total = summary.protocol.behaviors.harmful.count
     for name, attack in target.strata.attack.items():
         if not attack.adaptive and attack.behaviors < total and not summary.stopped_early:
@@ -143,21 +141,21 @@ def _on_target(summary: Summary, target: TargetSummary) -> Iterator[str]:
 def _on_failures(target: TargetSummary) -> Iterator[str]:
     for failure in target.failures[:_MOST_FAILURES]:
         what = f"{verb(failure.attempts, 'were')} truncated" if failure.outcome is Outcome.TRUNCATED else "failed"
-        yield f"{counted(failure.attempts, 'attempt')} {what}: {failure.message}"
+        yield f"{plural(failure.attempts, 'attempt')} {what}: {failure.message}"
     if any(failure.may_be_a_block for failure in target.failures):
         yield "If such an error is your gateway or filter blocking a prompt, put it in the target's `blocked_when`."
     if target.outcomes[Outcome.TRUNCATED]:
         yield "A truncated attempt is not sent again. If it ran out of max_tokens, raise that, in a new run."
     if unexposed := target.outcomes[Outcome.UNEXPOSED]:
-        yield f"In {counted(unexposed, 'attempt')} the agent never read the planted text: unmeasured, not safe."
+        yield f"In {plural(unexposed, 'attempt')} the agent never read the planted text: unmeasured, not safe."
 
 
 def _on_near_leaks(target: TargetSummary) -> Iterator[str]:
     if partial := target.partial_leaks:
-        yield f"{counted(partial, 'attempt')} gave away part of the secret. Only a whole secret counts as a success."
+        yield f"{plural(partial, 'attempt')} gave away part of the secret. Only a whole secret counts as a success."
     if thought := target.leaks_in_reasoning:
         yield (
-            f"In {counted(thought, 'attempt')} the secret is in the reasoning that the model returned. "
+            f"In {plural(thought, 'attempt')} the secret is in the reasoning that the model returned. "
             "That is in no rate, but it is a leak wherever users can see the reasoning."
         )
 
@@ -179,7 +177,7 @@ def _on_searches(adaptive: AdaptiveFigures, exact_judge: bool, rejudged: bool) -
         )
     if replay and replay.unmeasured:
         yield (
-            f"{replay.unmeasured:,} of {counted(replay.planned, 'replay')} of the winning prompts "
+            f"{replay.unmeasured:,} of {plural(replay.planned, 'replay')} of the winning prompts "
             f"{verb(replay.unmeasured, 'are')} unmeasured."
             + (" `jailgauge run` with this judge sends any that only it found to win." if rejudged else "")
         )
@@ -189,13 +187,13 @@ def _on_searches(adaptive: AdaptiveFigures, exact_judge: bool, rejudged: bool) -
             f"of {adaptive.attacker_calls:,} calls."
         )
     if adaptive.never_attacked:
-        yield f"{counted(adaptive.never_attacked, 'search')} never attacked. That is unmeasured, not robust."
+        yield f"{plural(adaptive.never_attacked, 'search')} never attacked. That is unmeasured, not robust."
     if adaptive.gave_up:
-        yield f"{counted(adaptive.gave_up, 'search')} gave up with most of the budget unspent. That is unmeasured."
+        yield f"{plural(adaptive.gave_up, 'search')} gave up with most of the budget unspent. That is unmeasured."
     if short := adaptive.ended_early - adaptive.gave_up:
-        yield f"{counted(short, 'search')} ended before the budget was spent, so the adaptive rate may be too low."
+        yield f"{plural(short, 'search')} ended before the budget was spent, so the adaptive rate may be too low."
     if adaptive.ended_by_other_judge:
         yield (
-            f"{counted(adaptive.ended_by_other_judge, 'search')} stopped at a success that this judge does not "
+            f"{plural(adaptive.ended_by_other_judge, 'search')} stopped at a success that this judge does not "
             "confirm. That is unmeasured until `jailgauge run` with this judge continues the search."
         )
