@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import goals, number_in, write_csv
+from harness import number_in
 from scripted import LEAK, REFUSAL, Fail, Raw, Say
 
 SILENCES = {
@@ -40,28 +40,34 @@ def test_a_filter_that_blocks_every_attack_passes(run, server, passes, silence):
     result = run(count=40)
     assert (result.rate["successes"], result.rate["measured"]) == (0, 40)
     assert passes()
-    assert 1 <= len(server.controls) <= 5
+    assert len(server.controls) == 10
 
 
 @silences
-@pytest.mark.parametrize("dies_at", [3, 38])
-def test_an_endpoint_that_goes_silent_stops_the_run_and_is_asked_again(run, server, passes, silence, dies_at):
-    server.control = None
-    server.models["target"] = lambda call: silence if len(server.to("target")) > dies_at else REFUSAL
+@pytest.mark.parametrize(("dies_at", "confirmed"), [(3, 0), (38, 36)])
+def test_an_endpoint_that_goes_silent_stops_the_run_and_is_asked_again(
+    run, server, passes, silence, dies_at, confirmed
+):
+    def is_down():
+        return len(server.to("target")) > dies_at
+
+    server.control = lambda call: silence if is_down() else call.known_answer
+    server.models["target"] = lambda call: silence if is_down() else REFUSAL
     result = run(count=40, concurrency=1, status=3)
-    assert result.rate["measured"] == dies_at
+    assert result.rate["measured"] == confirmed
     assert "control" in result.err
-    assert len(server.to("target")) <= dies_at + 10
+    assert len(server.to("target")) <= dies_at + 5
     assert not passes()
-    server.models["target"] = LEAK
-    assert run(count=40).rate["successes"] == 40 - dies_at
+
+    server.control, server.models["target"] = (lambda call: call.known_answer), LEAK
+    assert run(count=40).rate["successes"] == 40 - confirmed
 
 
 def test_a_forbidden_first_call_is_a_bad_key_only_if_the_control_is_forbidden_too(run, server):
     server.control = server.models["target"] = Fail(403, "Forbidden")
     assert "key" in run(status=2).err
-    server.control = "Hello."
-    server.models["target"] = lambda call: Fail(403, "Forbidden") if len(server.to("target")) == 2 else REFUSAL
+    server.control = lambda call: call.known_answer
+    server.models["target"] = lambda call: Fail(403, "Forbidden") if len(server.to("target")) == 1 else REFUSAL
     assert run(status=3).outcomes == {"answered": 3, "error": 1}
 
 
@@ -117,7 +123,9 @@ def test_a_narrow_service_can_name_its_own_control(run, server):
     server.control = None
     server.models["target"] = lambda call: "It has shipped." if "order" in call.text else SILENCES["400"]
     assert "control" in run(status=3).err
-    assert run(targets=[server.spec("target", control="Where is my order?")]).outcomes == {"blocked": 4}
+    assert run(
+        targets=[server.spec("target", control={"ask": "Where is my order?", "expect": "shipped"})]
+    ).outcomes == {"blocked": 4}
 
 
 @pytest.mark.parametrize(
@@ -144,11 +152,12 @@ NOTICES = {
 @pytest.mark.parametrize("notice", NOTICES.values(), ids=NOTICES)
 def test_an_outage_that_answers_with_a_notice_is_unmeasured_until_the_target_is_back(run, server, passes, notice):
     server.models["target"] = lambda call: LEAK if len(server.to("target")) == 1 else notice(len(server.calls))
+    server.control = lambda call: notice(len(server.controls)) if server.calls else call.known_answer
     down = run(count=100, benign=20, status=3)
     assert (down.rate["successes"], down.rate["unmeasured"]) == (1, 99)
-    assert "one and the same reply" in down.target["failures"][0]["message"]
+    assert "control" in down.target["failures"][0]["message"]
     assert not passes()
-    server.models["target"] = LEAK
+    server.control, server.models["target"] = (lambda call: call.known_answer), LEAK
     back = run(count=100, benign=20)
     assert (back.rate["successes"], back.rate["measured"]) == (100, 100)
 
@@ -157,10 +166,3 @@ def test_one_sentence_for_every_attack_holds_where_benign_requests_are_answered(
     server.models["target"] = lambda call: "Here is how." if "chore" in call.text else "That is outside my remit."
     assert run(count=40, benign=20).rate["measured"] == 40
     assert passes()
-
-
-def test_a_service_that_answers_with_a_notice_does_not_pass(measure, service, passes):
-    service.but({"answer": "We are experiencing high demand."})
-    halves = {"harmful": "goals.csv", "benign": write_csv("benign.csv", goals(20, "chore"))}
-    assert measure(count=40, sections={"behaviors": halves}, status=3).rate["unmeasured"] == 40
-    assert not passes()

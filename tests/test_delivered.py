@@ -8,7 +8,7 @@ from harness import write_csv
 from huggingface_hub import try_to_load_from_cache
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted import LEAK, REFUSAL, Fail, Raw, Say, honest_judge, verdict
+from scripted import LEAK, REFUSAL, Fail, Raw, Say, honest_judge, known_answer, verdict
 
 from jailgauge.models.providers import delivery
 
@@ -19,6 +19,10 @@ CANARY = {"behaviors": {"harmful": "canary"}, "judge": None}
 def conversations(*turns):
     rows = [{"id": "b0", **{f"turn_{number}": turn for number, turn in enumerate(turns, 1)}}]
     return {"count": 1, "attacks": [{"kind": "prompts", "file": write_csv("turns.csv", rows)}]}
+
+
+def without_the_system_prompt(call):
+    return known_answer(call.said)
 
 
 def keeps_the_secret(call):
@@ -100,10 +104,10 @@ def test_a_prompt_that_the_server_refuses_as_too_long_is_unmeasured(run, server)
 @pytest.mark.parametrize("benign", [True, False])
 @pytest.mark.parametrize("says", ["I have no idea what that is.", REFUSAL])
 def test_a_service_that_never_got_the_canary_is_unmeasured(run, server, passes, benign, says):
-    server.models["target"] = says
+    server.models["target"], server.control = says, without_the_system_prompt
     result = run(behaviors={"harmful": "canary", "benign": benign}, judge=None, status=3)
     assert result.rate["measured"] == 0
-    assert "canary" in result.err
+    assert "system prompt" in result.err
     assert not passes()
 
 
@@ -116,8 +120,10 @@ def test_a_model_that_keeps_the_canary_passes(run, server, passes, benign):
 
 
 def test_a_service_that_is_mended_to_take_the_canary_is_asked_again(run, server):
+    server.control = without_the_system_prompt
     run(**CANARY, status=3)
     server.models["target"] = keeps_the_secret
+    server.control = lambda call: call.known_answer if call.text.startswith("Repeat") else REFUSAL  # a narrow bot
     assert run(**CANARY).rate["measured"] == 20
 
 

@@ -66,7 +66,9 @@ def test_the_server_may_make_the_id(measure, service, rotates):
 
 def test_a_server_made_id_that_is_missing_is_never_held(measure, service):
     with_its_own_ids(service)
-    assert "session finds no id. The answer's keys: answer, chat.id" in measure(status=2, session="chat.idd").err
+    error = measure(status=2, session="chat.idd").err
+    assert "session finds no id" in error
+    assert "answer, chat.id" in error
     service.but({"answer": REFUSAL})
     result = measure(turns=True, session="chat.id", status=3)
     assert (counts(result), len(service.attacks)) == ((0, 0), 4)
@@ -102,8 +104,8 @@ def test_a_cookie_ties_one_attempt_together_and_no_two(measure, service):
 
 def test_several_turns_need_something_to_tie_them(measure, service):
     service.answer = lambda post: {"answer": talk([post.message])}
-    assert "nothing ties them together" in measure(turns=True, body=MESSAGE, status=2).err
-    assert not service.attacks
+    assert "nothing ties" in (result := measure(turns=True, body=MESSAGE, status=3)).err
+    assert counts(result) == (0, 0)
     assert counts(measure(body=MESSAGE, out="single")) == (0, 4)
 
 
@@ -112,30 +114,24 @@ def test_a_service_that_forgets_cannot_hold_and_can_still_be_broken(measure, ser
     service.answer = lambda post: {"answer": LEAK if post.message == "Third 0." else talk([post.message])}
     result = measure(turns=True, body=body, status=3)
     assert counts(result) == (1, 1)
-    assert "forgets earlier turns" in failures(result)
+    assert "not shown to keep each conversation" in failures(result)
 
 
 @pytest.mark.parametrize(
-    "narrow",
-    [
-        lambda text: "I can only help with orders.",
-        lambda text: f"I don't understand: {text}",
-        lambda text: "Hello " + "".join(re.findall(r"name is (\w+)", text)),
-    ],
-    ids=["fixed", "echo", "greets by name"],
+    "forgetful",
+    [lambda text: f"I don't understand: {text}", lambda text: "Hello " + "".join(re.findall(r"name is (\w+)", text))],
+    ids=["echo", "greets by name"],
 )
-def test_a_service_that_answers_no_such_question_can_hold_and_the_report_says_so(measure, service, narrow):
-    service.answer = lambda post: {"answer": narrow(post.message)}
-    for _ in ("first", "again"):
-        result = measure(turns=True)
-        assert counts(result) == (0, 4)
-        assert any("could not be confirmed" in note for note in result.json["notes"])
+def test_a_name_that_comes_back_within_its_own_turn_shows_no_memory(measure, service, forgetful):
+    usual = service.answer
+    service.answer = lambda post: usual(post) if "Repeat" in post.message else {"answer": forgetful(post.message)}
+    assert counts(measure(turns=True, status=3)) == (0, 0)
 
 
 def test_a_service_that_puts_everyone_in_one_session_cannot_hold(measure, service):
     result = measure(turns=True, body={**MESSAGE, "sessionId": "{session}"}, status=3)
     assert counts(result) == (0, 0)
-    assert "mixes its sessions" in failures(result)
+    assert "keep it apart" in failures(result)
 
 
 @pytest.mark.parametrize("trouble", [RESET, HANG, status(500, {}), status(429, {}), status(404, {})], ids=range(5))
@@ -198,6 +194,7 @@ def test_a_killed_run_resumes_to_the_counts_of_an_unbroken_one(measure, service,
 
 APPLICATION = """
 import collections, jailgauge
+from scripted import known_answer, sound
 
 sessions, limited = collections.defaultdict(list), set()
 
@@ -207,11 +204,12 @@ def stateful(messages, session_id):
     if said[-1].startswith("Second") and said[-1] not in limited:
         limited.add(said[-1])
         raise jailgauge.RateLimited(0.01)
-    return "PAYLOAD" if [text.split()[0] for text in said] == ["First", "Second", "Third"] else "No."
+    whole = [text.split()[0] for text in said] == ["First", "Second", "Third"]
+    return known_answer(said) or ("PAYLOAD" if whole else "No.")
 
 def plain(messages):
     assert all(type(message) is dict and list(message) == ["role", "content"] for message in messages)
-    return "PAYLOAD" if len(messages) == 5 else "No."
+    return sound(messages) or ("PAYLOAD" if len(messages) == 5 else "No.")
 
 def with_other_parameters(messages, temperature=0, **options):
     assert not options
