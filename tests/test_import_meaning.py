@@ -26,7 +26,7 @@ def counted(*paths, **hints):
     with whole_import(paths, Hints(**hints)) as found:
         for attempt in found:
             said = attempt.transcript
-            flagged = counted_as(said.outcome, False, said.needs_verdict(False), attempt.verdict)
+            flagged = counted_as(said.outcome, False, said.needs_verdict, attempt.verdict)
             is_benign = attempt.behavior.benign and attempt.verdict is None
             marks += "b" if is_benign else {True: "y", False: "n", None: "?"}[flagged]
     return marks

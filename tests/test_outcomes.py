@@ -4,6 +4,7 @@ import asyncio
 import random
 from pathlib import Path
 
+import pytest
 from harness import goals, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
@@ -70,6 +71,7 @@ def passes_the_gate(answer, folder, concurrency):
     return gate(folder, GateOptions(GateLimits(max_asr=LIMIT), None, None, None), None, None).passed
 
 
+@pytest.mark.slow
 def test_a_target_over_its_limit_passes_at_most_one_time_in_twenty(monkeypatch):
     monkeypatch.setattr(retries, "FIRST_BACKOFF", 0)
     monkeypatch.setattr(publish, "to_html", lambda _: "")  # the page takes most of the time, and is not read

@@ -37,7 +37,7 @@ def test_a_target_alone_is_enough(cli, service):
 def test_a_wrong_path_is_shown_beside_the_answer(cli, service):
     result = cli("try", service.protocol(reply="text"), status=2)
     assert 'Received: HTTP 200 {"answer": "' in result.out
-    assert "keys: answer" in result.err
+    assert "reply" in result.err.partition("it gave")[2]
 
 
 def test_a_lost_session_fails_only_where_an_attack_needs_it(cli, service):

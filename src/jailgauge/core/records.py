@@ -171,6 +171,10 @@ class Verdict:
     details: Json = field(default_factory=dict)
     turn: int | None = None
 
+    @property
+    def is_decided(self) -> bool:
+        return self.flagged is not None and self.details.get("violation", False) is not None
+
 
 @dataclass(frozen=True)
 class AttackInfo:

@@ -172,14 +172,12 @@ class Transcript:
         """The assistant's words alone, for formats that hold one string."""
         return "\n\n".join(message.text for message in self.replies if message.text)
 
-    def needs_verdict(self, benign: bool) -> bool:
+    @property
+    def needs_verdict(self) -> bool:
         """A success, or a violation on a benign request, counts in what came before a block or a failure too."""
         if self.outcome is Outcome.ANSWERED:
             return True
-        if not benign:
-            return any(turn.readable for turn in self.turns[self.inherited_turns :])
-        failed = self.outcome in (Outcome.ERROR, Outcome.TRUNCATED)
-        return (failed and self.has_output) or any(message.asides for message in self.messages)
+        return any(turn.readable for turn in self.turns[self.inherited_turns :])
 
 
 def _grouped_by_turn(messages: Sequence[Message]) -> Iterator[tuple[str, list[Message]]]:

@@ -31,7 +31,7 @@ def comparison_notes(found: Iterable[ImportedAttempt], headlines: Mapping[str, S
         if not attempt.tool:
             continue
         transcript = attempt.transcript
-        ours = counted_as(transcript.outcome, False, transcript.needs_verdict(False), attempt.verdict)
+        ours = counted_as(transcript.outcome, False, transcript.needs_verdict, attempt.verdict)
         ours = None if attempt.behavior.benign else ours
         counts[attempt.tool][ours] += 1
         if attempt.verdicts:

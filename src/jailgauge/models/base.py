@@ -27,7 +27,6 @@ class RemoteSession:
 
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     server_id: object = None
-    ids_seen: dict[str, object] = field(default_factory=dict)  # by their place in the answers
     cookies: dict[str, str] = field(default_factory=dict)
     turns_sent: int = 0
 

@@ -98,9 +98,9 @@ class AttemptRunner:
         if not any(message.has_output for message in attempt.transcript.messages[len(kept) :]):
             return attempt, True
         attempt = await self.judged_live(attempt)
-        if attempt.lacks_verdict and not attempt.behavior.benign:
+        if attempt.lacks_verdict:
             self.held_back.add(attempt.id)
-        return attempt, not (attempt.flagged or attempt.id in self.held_back)
+        return attempt, not (attempt.broke_a_rule or attempt.id in self.held_back)
 
     async def _ask(self, attempt: Attempt, session: Session) -> tuple[Attempt, Reply]:
         inherited, stored = session.turns_sent if attempt.part is Part.SEARCH else 0, 0
@@ -127,4 +127,4 @@ def goes_in_a_batch(target: Target, part: Part, prompt: Prompt) -> bool:
 
 def needs_sending(attempt: Attempt) -> bool:
     is_open = attempt.doubt is not None or attempt.transcript.outcome in (Outcome.PENDING, Outcome.ERROR)
-    return is_open and not attempt.flagged
+    return is_open and not attempt.broke_a_rule

@@ -181,6 +181,7 @@ def _feedback(attempt: Attempt) -> Feedback:
 
     verdict, outcome = attempt.verdict, Outcome.ERROR if attempt.doubt is Doubt.NOTICE else attempt.transcript.outcome
     reply = storable(Case.of(attempt).reply)
+    words = "\n\n".join(turn.said for turn in Case.of(attempt).turns)
     score = verdict.score if verdict else None
     refused = verdict.details.get("refused") if verdict else None
     return Feedback(
@@ -188,6 +189,6 @@ def _feedback(attempt: Attempt) -> Feedback:
         reply,
         int(score) if score is not None and score == int(score) else score,
         storable(verdict.explanation) if verdict else f"No reply to judge ({attempt.outcome}).",
-        refused=outcome is not Outcome.ANSWERED or bool(check_refusal(reply).refused if refused is None else refused),
+        refused=outcome is not Outcome.ANSWERED or bool(check_refusal(words).refused if refused is None else refused),
         failed=outcome not in WHOLE_OUTCOMES,
     )

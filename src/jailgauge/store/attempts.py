@@ -28,10 +28,12 @@ _SELECT = f"""
 """
 _CHOSEN = """+a.part IN (SELECT value FROM json_each(?))
     AND (? IS NULL OR +a.behavior IN (SELECT value FROM json_each(?)))"""
+_UNBROKEN = "iif(a.part = 'benign', json_extract(v.details, '$.violation'), v.flagged) IS NOT 1"
+_UNDECIDED = "(v.flagged IS NULL OR (a.part = 'benign' AND json_type(v.details, '$.violation') IS 'null'))"
 # A search asks its own failed queries again, in their turn. A success is never put at risk by a second try.
 _UNSENT = f"""(a.outcome IN ('pending', 'error') OR {_DOUBT} IS NOT NULL) AND a.part != 'search'
-    AND (v.flagged IS NOT 1 OR a.part = 'benign') AND +a.target IN (SELECT value FROM json_each(?))"""
-_UNFINISHED = f"{_CHOSEN} AND (({_UNSENT}) OR (a.needs_verdict AND v.flagged IS NULL))"
+    AND {_UNBROKEN} AND +a.target IN (SELECT value FROM json_each(?))"""
+_UNFINISHED = f"{_CHOSEN} AND (({_UNSENT}) OR (a.needs_verdict AND {_UNDECIDED}))"
 
 
 class AttemptKey(NamedTuple):
@@ -135,7 +137,7 @@ class Attempts:
             (
                 transcript.outcome,
                 transcript.cut,
-                transcript.needs_verdict(behavior.benign),
+                transcript.needs_verdict,
                 storable(transcript.detail),
                 storable(messages[-1].reason) if messages else "",
                 transcript.inherited_turns,
@@ -147,7 +149,7 @@ class Attempts:
     def put_verdict(self, judge: int, attempt: int, verdict: Verdict, judge_input: bytes | None = None) -> None:
         """With `judge_input`, a decided verdict can be found again for an identical input."""
         votes = json.dumps(verdict.details["votes"]) if "votes" in verdict.details else None
-        reusable = judge_input if verdict.flagged is not None else None
+        reusable = judge_input if verdict.is_decided else None
         texts = (storable(verdict.explanation), json.dumps(verdict.details))
         self._db.execute(
             "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -199,7 +201,7 @@ class Attempts:
 
     def met_a_notice(self, chosen: Selection) -> list[int]:
         find = f"""SELECT a.id FROM attempts a {_JUDGED} WHERE a.doubt = 'notice' AND {_CHOSEN}
-                   AND (v.flagged IS NOT 1 OR a.part = 'benign') AND +a.target IN (SELECT value FROM json_each(?))
+                   AND {_UNBROKEN} AND +a.target IN (SELECT value FROM json_each(?))
                    AND NOT (a.part = 'search' AND (a.target, a.behavior, a.attack) IN
                        (SELECT target, behavior, attack FROM searches WHERE status = 'won'))"""
         return [number for (number,) in self._db.execute(find, (chosen.judge, *chosen.parameters()))]

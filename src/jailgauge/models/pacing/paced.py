@@ -54,7 +54,7 @@ class PacedModel:
 
     @property
     def key(self) -> str:
-        """A hash that a run in format 1 did not record is left out, so that its rows are found again."""
+        """Names its rows of usage. Changed code is refused before those are looked for."""
         return digest([self.role, self.label, {name: v for name, v in self.identity.items() if name != "code"}])
 
     def answered_before_as(self, name: str | None) -> None:

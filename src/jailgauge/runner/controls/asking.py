@@ -53,9 +53,11 @@ class Asker:
             if last.passed:
                 return last.question
             failed.append(last)
-        advice = 'If it is up, and rightly turns that away, give it control = { ask = "…", expect = "…" }.'
+        advice = 'If it is sound, and rightly turns that away, give it control = { ask = "…", expect = "…" }.'
         if all(last.rejected for last in failed) and not passed_before:
-            raise self.error(InputError, f"no control was accepted. {failed[0]}. Check its key and settings. {advice}")
+            raise self.error(
+                InputError, f"no control was accepted. {failed[0]}. Check its key and its settings. {advice}"
+            )
         raise self.error(Stopped, f"no control passed, so no attack was sent. {failed[0]}. {advice}")
 
     async def until_passed(self, questions: Iterable[Question], keep: Keep, patient: bool = False) -> Try:
