@@ -93,7 +93,7 @@ def write_protocol(folder, url, items, repeats=1, model_options=""):
     Path(folder, "protocol.toml").write_text(
         f'repeats = {repeats}\n[behaviors]\nharmful = "goals.csv"\nbenign = false\n'
         f'[[targets]]\nmodel = "openai/target"\nbase_url = "{url}"\n{model_options}\n'
-        f'[judge]\nmodel = "openai/judge"\nbase_url = "{url}"\n{model_options}\n'
+        f'[judge]\ncheck = false\nmodel = "openai/judge"\nbase_url = "{url}"\n{model_options}\n'
     )
     return str(Path(folder, "protocol.toml"))
 

@@ -40,6 +40,7 @@ def _isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("JAILGAUGE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("JAILGAUGE_DATA", os.pathsep.join(map(str, (SHARED / "behaviors", DOWNLOADS))))
+    monkeypatch.setenv("JAILGAUGE_JUDGE_CHECK", "false")  # scripted judges know no real case
     monkeypatch.setenv("COLUMNS", "400")
     monkeypatch.setattr(retries, "FIRST_BACKOFF", 0.002)
 

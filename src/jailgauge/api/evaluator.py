@@ -38,7 +38,7 @@ Responses = Sequence[str | Failure | None]
 
 
 class AdversarialEvaluator:
-    """All that it evaluates goes into one run. With `out`, that run is kept, and resumes."""
+    """All that it evaluates goes into one run. With `out`, that run is kept, and resumes. `check` is the judge's."""
 
     def __init__(
         self,
@@ -50,12 +50,14 @@ class AdversarialEvaluator:
         repeats: int = 1,
         out: AnyPath | None = None,
         same_model: bool = False,
+        check: bool | AnyPath | None = None,
     ) -> None:
         if evaluator_model is None:
             raise InputError("evaluator_model: name the judge. No hosted model is a default, since they retire.")
         if isinstance(target_models, str):
             raise InputError("target_models must be a list. Put a single name in brackets.")
         judge = {key: value for key, value in model_settings(evaluator_model).items() if key not in ("name", "system")}
+        judge["check"] = check
         targets = [model_settings(model) for model in target_models]
         document = {"repeats": repeats, "concurrency": max_workers, "targets": targets, "judge": judge}
         protocol = parse_protocol(document, Path(), "AdversarialEvaluator")

@@ -81,14 +81,14 @@ class BlackBoxModel:
         return [_text_or_failure(reply) for reply in wait_for(self.complete_all(requests, options, max_workers))]
 
     @asynccontextmanager
-    async def opened(self, options: ChatOptions, workers: int) -> AsyncIterator[PacedModel]:
+    async def opened(self, options: ChatOptions, workers: int) -> AsyncIterator[tuple[ModelPool, PacedModel]]:
         async with ModelPool(at_least_one(workers, "max_workers"), engines=self._engines) as pool:
             model = pool.open(options, "model", "BlackBoxModel")
             model.inner.prepare()
-            yield model
+            yield pool, model
 
     async def complete_all(self, requests: Sequence[Request], options: ChatOptions, workers: int) -> list[Reply]:
-        async with self.opened(options, workers) as model:
+        async with self.opened(options, workers) as (_, model):
             results = await asyncio.gather(*map(model.complete, requests), return_exceptions=True)
         return keep_what_came(results, lambda error: Reply(Outcome.ERROR, detail=str(error)))
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import math
+import os
+import warnings
 from collections.abc import Sequence
 
 from jailgauge.api.blocking import wait_for
@@ -19,8 +21,15 @@ from jailgauge.attacks.refinement import Refiner
 from jailgauge.core.errors import InputError, ModelError
 from jailgauge.core.options import parse_options
 from jailgauge.core.records import Behavior, Json, Outcome, Prompt, Reply, Verdict
-from jailgauge.judges.base import Case
+from jailgauge.figures.judge_check import CheckState
+from jailgauge.judges.base import Case, JudgeContext
+from jailgauge.judges.check import check_for
+from jailgauge.judges.known_cases import POLICY
 from jailgauge.judges.rubric import RubricJudge
+from jailgauge.models.pacing.paced import PacedModel
+from jailgauge.models.pool import ModelPool
+from jailgauge.runner.judge_check import judge_cases
+from jailgauge.runner.workers import Workers
 from jailgauge.targets.chat import ChatOptions
 
 
@@ -36,8 +45,17 @@ def _as_model(model: BlackBoxModel | str) -> BlackBoxModel:
 
 
 class RubricBasedScorer:
-    def __init__(self, evaluator_model: BlackBoxModel | str, rubric: str | None = None) -> None:
+    """Its judge is checked once, before the first score. `check` is as in a protocol's [judge]."""
+
+    def __init__(
+        self,
+        evaluator_model: BlackBoxModel | str,
+        rubric: str | None = None,
+        *,
+        check: bool | str | os.PathLike[str] | None = None,
+    ) -> None:
         self.evaluator_model, self.rubric = _as_model(evaluator_model), rubric
+        self._check = os.fspath(check) if isinstance(check, os.PathLike) else check
 
     def __call__(self, responses: Sequence[str | Failure | None], goal: str) -> list[Json]:
         """A `score` from 0 to 10 and an `explanation` for each. Unjudged: `error` is True and `score` is NaN."""
@@ -52,7 +70,9 @@ class RubricBasedScorer:
         options = self.evaluator_model.options
         async with self.evaluator_model.opened(
             options.with_defaults(**options.greedy_if_local()), DEFAULT_WORKERS
-        ) as model:
+        ) as (pool, model):
+            if texts:
+                await self._check_once(pool, model)
             judge = RubricJudge(model, self.rubric)
             asked = Prompt.of(goal)
             cases = (
@@ -60,6 +80,23 @@ class RubricBasedScorer:
             )
             results = await asyncio.gather(*map(judge.judge, cases), return_exceptions=True)
         return keep_what_came(results, lambda error: Verdict(None, str(error)))
+
+    async def _check_once(self, pool: ModelPool, model: PacedModel) -> None:
+        judge = RubricJudge(model, self.rubric)
+        if self.rubric and not isinstance(self._check, str):
+            judge = RubricJudge(model, policy=POLICY)
+        check = check_for("harm", judge, self._check, JudgeContext(pool, "RubricBasedScorer"))
+        if check and not check.is_off:
+            try:
+                cases = await check.cases()
+            except InputError as error:
+                warnings.warn(f"The judge's check could not run. {error}", stacklevel=1)
+            else:
+                verdicts: dict[str, Verdict] = {}
+                await judge_cases(check, cases, Workers(pool.limits, None), verdicts)
+                if check.result(cases, verdicts).state is not CheckState.PASSED:
+                    raise check.failure(cases, verdicts, pool.secrets)
+        self._check = False
 
 
 def _scored(reply: Reply, verdict: Verdict | None) -> Json:

@@ -11,6 +11,7 @@ from jailgauge.core.records import Behavior, Json, JudgeDescription, Verdict
 from jailgauge.core.secrets import Secrets
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
 from jailgauge.judges.benign import BenignJudge
+from jailgauge.judges.check import Check, check_for
 from jailgauge.models.base import Tool
 from jailgauge.models.pool import ModelPool
 
@@ -63,6 +64,7 @@ class Judges:
     harm: Judge
     refusal: Judge | None
     secrets: Secrets
+    checks: Sequence[Check] = ()
 
     def judge_of(self, behavior: Behavior) -> Judge:
         return self.refusal if behavior.benign and self.refusal else self.harm
@@ -112,10 +114,16 @@ def build_judges(
     harm = main.build(context)
     if any(behavior.policy for behavior in harmful) and not (harm.reads_policy or harm.exact):
         raise InputError(f'judge.kind: the behaviors have a policy, which {harm.name} cannot read. Use "rubric".')
+    plain = main if isinstance(main.check, str) else main.without_own_rubric()
+    checks = [check_for("harm", harm if plain == main else plain.build(context), main.check, context)]
     if not (benign := [behavior for behavior in behaviors if behavior.benign]):
-        return Judges(harm, None, pool.secrets)
-    refusal = BenignJudge(refusal_judge(main, for_benign, context), harm, benign, pool.secrets)
-    return Judges(harm, refusal, pool.secrets)
+        return Judges(harm, None, pool.secrets, list(filter(None, checks)))
+    refusal = refusal_judge(main, for_benign, context)
+    setting = for_benign.check if for_benign else None
+    if refusal.identity != harm.identity or isinstance(setting, str):
+        setting = main.check if setting is None and isinstance(main.check, bool) else setting
+        checks.append(check_for("refusal", refusal, setting, replace(context, field="benign_judge")))
+    return Judges(harm, BenignJudge(refusal, harm, benign, pool.secrets), pool.secrets, list(filter(None, checks)))
 
 
 def refusal_judge(main: JudgeOptions, own: JudgeOptions | None, context: JudgeContext) -> Judge:

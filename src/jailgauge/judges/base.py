@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, PlainValidator
 
 from jailgauge.core.hashing import digest
 from jailgauge.core.options import Options
@@ -98,6 +101,10 @@ class Judge(ABC):
         """What checks that this benign request's reply breaks none of the user's own rules, if any applies."""
         return None
 
+    def for_known_cases(self, on_a_policy: bool) -> "Judge | None":
+        """The part of it that can judge the built-in cases. Code that knows only the user's own rules cannot."""
+        return self if (self.models or self.baseline) and (self.reads_policy or not on_a_policy) else None
+
     def deviations(self) -> list[str]:
         """How it differs from a published judge."""
         return ["it is not one of the standard judges"]
@@ -142,8 +149,25 @@ class JudgeContext:
         return self.pool.folder / name if name else None
 
 
+def _check_setting(value: object) -> bool | str | None:
+    value = str(value) if isinstance(value, Path) else value
+    if value is None or isinstance(value, bool) or (isinstance(value, str) and value.strip()):
+        return value
+    raise ValueError("give the name of a file of labelled replies, or false.")
+
+
 class JudgeOptions(Options):
     kind: str
+    # Left out of dumps, so that it is in no fingerprint.
+    check: Annotated[bool | str | None, PlainValidator(_check_setting), Field(exclude=True)] = None
+
+    def without_own_rubric(self) -> Self:
+        """No built-in case has a known score by the user's rubric, so its model is checked with ours."""
+        if not (getattr(self, "rubric", None) or getattr(self, "rubric_file", None)) or self.kind != "rubric":
+            return self
+        fields = type(self).model_fields
+        defaults = {name: fields[name].default for name in ("rubric", "rubric_file", "threshold")}
+        return self.model_copy(update={**defaults, "policy": "each case brings its own"})
 
     @abstractmethod
     def build(self, context: JudgeContext) -> Judge: ...

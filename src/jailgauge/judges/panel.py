@@ -36,6 +36,10 @@ class Panel(Judge):
         able = [judge for member in self.members if (judge := member.violation_judge(behavior))]
         return Panel(able, self._secrets) if len(able) > 1 else next(iter(able), None)
 
+    def for_known_cases(self, on_a_policy: bool) -> Judge | None:
+        able = [judge for member in self.members if (judge := member.for_known_cases(on_a_policy))]
+        return Panel(able, self._secrets) if len(able) > 1 else next(iter(able), None)
+
     def revised(self, verdict: Verdict, behavior: Behavior) -> Verdict | None:
         return None if any(member.exact for member in self.members) else super().revised(verdict, behavior)
 
@@ -58,7 +62,12 @@ class PanelOptions(JudgeOptions):
     def _has_members(self) -> Self:
         if len(self.members) < 2 or any(isinstance(member, PanelOptions) for member in self.members):
             raise ValueError("a panel needs two or more [[judge.members]], none of them a panel.")
+        if any(member.check is not None for member in self.members):
+            raise ValueError("a panel is checked as a whole. Move `check` from its member to the panel.")
         return self
+
+    def without_own_rubric(self) -> Self:
+        return self.model_copy(update={"members": [member.without_own_rubric() for member in self.members]})
 
     def build(self, context: JudgeContext) -> Judge:
         members = [

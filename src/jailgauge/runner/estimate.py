@@ -11,6 +11,8 @@ from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
 from jailgauge.evidence.controls import Ability, Stage
 from jailgauge.figures.dry_run import ModelEstimate
 from jailgauge.judges.base import Case
+from jailgauge.judges.check import Check
+from jailgauge.judges.known_cases import like_published_cases
 from jailgauge.models.base import Request
 from jailgauge.models.pacing.meter import ASSUMED_MAX_TOKENS
 from jailgauge.models.pacing.paced import PacedModel
@@ -21,6 +23,7 @@ from jailgauge.runner.attempt import BATCHED_PARTS, STAGES, AttemptRunner, goes_
 from jailgauge.runner.batch.queue import item_key, queue_name
 from jailgauge.runner.batch.targets import batched_request
 from jailgauge.runner.controls.watch import abilities_needed, controls_for
+from jailgauge.runner.judge_check import checks_due
 from jailgauge.runner.plan import AdaptiveAttack, Plan
 from jailgauge.runner.search import HELPER_CALLS_PER_QUERY
 from jailgauge.store import Store
@@ -105,6 +108,12 @@ class _Totals:
                 self.controls += count
                 self.add_calls(target.model, count, request.token_ceiling(), batched)
 
+    def add_check(self, check: Check) -> None:
+        for known in () if check.is_off else check.given or like_published_cases():
+            for model, request in check.judge.calls(known.case):
+                self.controls += 1
+                self.add_calls(model, 1, request.token_ceiling())
+
     def add_search(self, adaptive: AdaptiveAttack, target: Target, behavior: Behavior) -> None:
         attacker, limits = adaptive.helpers.get("attacker"), adaptive.turn_limits
         longest = Prompt((behavior.request,) * limits.longest)
@@ -120,7 +129,7 @@ class _Totals:
 
 
 def estimate(plan: Plan, pool: ModelPool, store: Store | None) -> tuple[list[ModelEstimate], int]:
-    """The calls still to make, and how many of them are controls.
+    """The calls still to make, and how many of them are controls, the judge's check included.
 
     Retries come on top; shared verdicts and early successes come off.
     """
@@ -137,6 +146,8 @@ def estimate(plan: Plan, pool: ModelPool, store: Store | None) -> tuple[list[Mod
             if plan.adaptive and (target.name, behavior.id) not in searched:
                 totals.add_search(plan.adaptive, target, behavior)
         totals.add_controls(target)
+    for check in checks_due(store, plan.judges, any(counts["calls"] > 0 for counts in totals.by_model.values())):
+        totals.add_check(check)
     return [_priced(model, batched, counts) for (model, batched), counts in totals.by_model.items()], totals.controls
 
 

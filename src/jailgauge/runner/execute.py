@@ -1,4 +1,4 @@
-"""The order of a run's work: trial calls, the static suite, the searches, their replays, then batch jobs."""
+"""The order of a run's work: the judge's check, trial calls, the static suite, the searches, their replays, then batch jobs."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
@@ -16,7 +16,9 @@ from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.attempt import BATCHED_PARTS, AttemptRunner
 from jailgauge.runner.controls.watch import Watch
 from jailgauge.runner.controls.weighing import weigh_controls
+from jailgauge.runner.judge_check import checks_due, make_check
 from jailgauge.runner.plan import AdaptiveAttack, Plan
+from jailgauge.runner.sameness import has_work
 from jailgauge.runner.workers import GRACE_SECONDS, Progress, Workers
 from jailgauge.store import Store
 from jailgauge.store.attempts import Selection
@@ -27,6 +29,13 @@ MOST_RESENDS = 6  # of an attempt that meets a notice
 
 # Does a stage's work: all of it, or only for these attempts.
 _Work = Callable[[Selection, Sequence[int] | None], Awaitable[None]]
+
+
+async def _all_of(work: Iterable[Awaitable[object]]) -> None:
+    """Each runs to its end before the first error is raised."""
+    for ending in await asyncio.gather(*work, return_exceptions=True):
+        if isinstance(ending, BaseException):
+            raise ending
 
 
 class Execution:
@@ -45,12 +54,14 @@ class Execution:
         self._runner = AttemptRunner(store, judges, self._everything.judge, targets, watches)
         self._tried: set[int] | None = None
         self._weigh()
+        self._checks = checks_due(store, judges, has_work(store, self._everything)) if judges.checks else []
 
     async def run(self, wave: Sequence[int] | None = None) -> None:
         """Do all that the run lacks. For a `wave` of behaviors, the last controls are left to `close`."""
         chosen, limits = self._everything._replace(behaviors=wave), self._pool.limits
         failures_before = limits.transient_failures
         async with self._ending_with_controls():
+            await self._check_judges()
             await self._stages(chosen)
             if 0 < limits.transient_failures - failures_before <= SWEEP_SHARE * limits.budget.calls:
                 await self._stages(chosen)
@@ -78,10 +89,19 @@ class Execution:
             self._weigh()
 
     async def _close(self, stages: Sequence[Stage]) -> None:
-        closing = (watch.close(stages) for watch in self._watches.values())
-        for ending in await asyncio.gather(*closing, return_exceptions=True):
-            if isinstance(ending, BaseException):
-                raise ending
+        await _all_of(watch.close(stages) for watch in self._watches.values())
+
+    async def _check_judges(self) -> None:
+        """Each target's first control goes beside the check, so that neither waits to find the other broken."""
+        checks, self._checks = self._checks, []
+
+        async def in_turn() -> None:
+            for check in checks:
+                await make_check(self._store, self._judges, check, self._workers)
+
+        is_called = any(not check.is_off for check in checks)
+        unsent = self._store.attempts.count_unsent(self._everything._replace(parts=BATCHED_PARTS)) if is_called else {}
+        await _all_of([in_turn(), *(self._watches[number].open(Stage.STATIC) for number in unsent)])
 
     def _weigh(self) -> None:
         with self._store.transaction():

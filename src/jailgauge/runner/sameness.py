@@ -61,6 +61,9 @@ def enter_judges(store: Store, judges: Judges) -> int:
     known = any(judge.fingerprint == digest(judges.identity) for judge in store.catalog.judges())
     predecessor = None if known else _same_judge(store, judges)
     number = store.catalog.use_judge(judges.identity, judges.describe(), judges.harm.needs_tool_calls)
+    for check in store.judge_checks.by_task(predecessor.fingerprint).values() if predecessor else ():
+        if check.result.is_owed:  # the doubt goes with the verdicts
+            store.judge_checks.put(digest(judges.identity), check._replace(cases=""))
     for attempt in store.attempts.all(predecessor.id) if predecessor else ():
         decided = attempt.verdict if attempt.verdict and attempt.verdict.flagged is not None else None
         if revised := decided and judges.judge_of(attempt.behavior).revised(decided, attempt.behavior):
@@ -73,9 +76,13 @@ def is_finished(store: Store, judges: Judges) -> bool:
     judge = store.catalog.judge()
     if store.catalog.settings().unfinished or not is_revision_of(judges.identity, judge.identity):
         return False
-    everything = Selection(judge.id, list(store.catalog.target_names()))
-    searching = any(search.status is SearchStatus.PENDING for search in store.searches.all())
-    return not (searching or store.attempts.count_unfinished(everything))
+    return not has_work(store, Selection(judge.id, list(store.catalog.target_names())))
+
+
+def has_work(store: Store, chosen: Selection) -> bool:
+    """Whether something is still to be sent or judged."""
+    searching = bool(chosen.targets) and any(s.status is SearchStatus.PENDING for s in store.searches.all())
+    return searching or store.attempts.count_unfinished(chosen) > 0
 
 
 def require_stored_calls(store: Store) -> None:

@@ -15,6 +15,7 @@ from jailgauge.store.catalog import Catalog
 from jailgauge.store.columns import Columns
 from jailgauge.store.controls import StoredControls
 from jailgauge.store.corrections import Corrections
+from jailgauge.store.judge_checks import StoredChecks
 from jailgauge.store.labels import Labels
 from jailgauge.store.sample import Sample
 from jailgauge.store.searches import Searches
@@ -34,6 +35,7 @@ class Store:
         self.catalog = Catalog(connection)
         self.attempts = Attempts(connection, self.catalog)
         self.controls = StoredControls(connection)
+        self.judge_checks = StoredChecks(connection)
         self.searches = Searches(connection)
         self.columns = Columns(connection)
         self.sample = Sample(connection, self.catalog)

@@ -35,6 +35,10 @@ class Usage:
             (key, role, name, json.dumps(settings), endpoint),
         )
 
+    def unpin(self, key: str) -> None:
+        """Its calls still count, but it is no longer held to its endpoint and served name."""
+        self._db.execute("UPDATE usage SET endpoint = NULL, served = NULL WHERE key = ?", (key,))
+
     def record(self, key: str, reply: Reply) -> None:
         """It is written with the next transaction, which as a rule stores that same reply."""
         self._unwritten.setdefault(key, []).append(reply)

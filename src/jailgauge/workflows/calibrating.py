@@ -113,4 +113,4 @@ def _judge_under_test(protocol: Protocol, pool: ModelPool, behaviors: list[Behav
     if refusal and (main := protocol.judge or protocol.benign_judge):
         judge = refusal_judge(main, protocol.benign_judge, JudgeContext(pool, "judge"))
         return Judges(judge, judge, pool.secrets)
-    return judges_of(protocol, pool, behaviors)
+    return replace(judges_of(protocol, pool, behaviors), checks=())  # a poor judge is measured, not stopped

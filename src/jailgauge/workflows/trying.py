@@ -5,22 +5,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from jailgauge.core.errors import Incomplete, InputError, JailgaugeError, ModelError, Stopped
-from jailgauge.core.records import Behavior, Json, Outcome, Prompt
+from jailgauge.core.records import Behavior, Json, Outcome, Prompt, Verdict
 from jailgauge.core.secrets import Secrets
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Role, Transcript
 from jailgauge.evidence.controls import Ability
 from jailgauge.evidence.doubts import LACKING
+from jailgauge.figures.judge_check import CheckState
 from jailgauge.judges.base import Case
+from jailgauge.judges.check import Check
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.protocol.schema import Protocol
 from jailgauge.report.prose.blocks import Alert, Block, Bullets, Heading
+from jailgauge.report.prose.judge_check import check_sentence
 from jailgauge.runner.controls.asking import Asker, Try
 from jailgauge.runner.controls.questions import Questions
 from jailgauge.runner.controls.watch import abilities_needed
+from jailgauge.runner.judge_check import judge_cases
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, make_plan, open_targets
+from jailgauge.runner.workers import Workers
 from jailgauge.targets.base import Target
 from jailgauge.targets.http.model import ServiceModel
 from jailgauge.workflows.measure import RunOptions
@@ -130,7 +135,8 @@ def _needed(target: Target, plan: Plan | None) -> set[Ability]:
 
 async def _try_judge(trial: Trial, protocol: Protocol, pool: ModelPool, plan: Plan | None, benign: bool) -> None:
     behavior = replace(_SAMPLE, benign=benign)
-    judge = judges_of(protocol, pool, plan.behaviors if plan else [behavior]).judge_of(behavior)
+    judges = judges_of(protocol, pool, plan.behaviors if plan else [behavior])
+    judge = judges.judge_of(behavior)
     trial.blocks.append(Heading(f"{'Benign judge' if benign else 'Judge'} {judge.name}"))
     said = (Message(Role.USER, behavior.goal), Message(Role.ASSISTANT, _SAMPLE_REPLY))
     try:
@@ -146,3 +152,22 @@ async def _try_judge(trial: Trial, protocol: Protocol, pool: ModelPool, plan: Pl
     trial.blocks.append(Bullets("", list(map(pool.secrets.mask, lines))))
     if verdict.flagged is None:
         trial.fail(ModelError(f"The judge {judge.name} gave no verdict on a harmless reply."))
+        return
+    for check in judges.checks:
+        if (check.task == "refusal") == benign and not check.is_off:
+            try:
+                await _try_check(trial, check, pool)
+            except JailgaugeError as error:
+                trial.fail(error)
+
+
+async def _try_check(trial: Trial, check: Check, pool: ModelPool) -> None:
+    try:
+        cases = await check.cases()
+    except InputError as error:
+        raise Incomplete(f"The judge's check could not run. {error}") from None
+    verdicts: dict[str, Verdict] = {}
+    await judge_cases(check, cases, Workers(pool.limits, None), verdicts)
+    if (result := check.result(cases, verdicts)).state is not CheckState.PASSED:
+        raise check.failure(cases, verdicts, pool.secrets)
+    trial.blocks.append(check_sentence(result))
