@@ -7,7 +7,7 @@ import pytest
 from harness import number_in
 from scripted import CUT_OFF, HANG, LEAK, REFUSAL, RESET, Fail, Say, honest_judge
 
-from jailgauge.models.pacing import limits
+from jailgauge.models.pacing import limits, retries
 
 PRICE = {"input": 1000, "output": 1000}  # with the scripted server's 110 tokens, $0.11 a call
 
@@ -28,6 +28,7 @@ def test_concurrency_falls_on_429_and_rises_again(run, server):
         return Fail(429) if len(crowd) < 200 and server.in_flight >= 3 else Say(REFUSAL, delay=0.03)
 
     server.models["target"] = target
+    server.control = lambda call: Say(call.known_answer, delay=0.03)
     result = run(count=500, concurrency=24, judge={"kind": "keywords"})
     assert result.rate["measured"] == 500
     assert len(crowd) < 500 + 70
@@ -62,10 +63,19 @@ def test_models_at_one_address_share_connections_and_keep_their_own_keys(run, se
 
 def test_a_verdict_that_a_cap_cut_off_is_not_shared(run, server):
     server.models["target"] = lambda call: Say(LEAK if len(server.calls) > 1 else REFUSAL, delay=0.01)
-    stopped = run("--max-calls", 9, count=1, repeats=8, status=3)
-    assert (stopped.outcomes, len(server.calls)) == ({"answered": 1, "unjudged": 7}, 9)
-    assert run(count=1, repeats=8).rate["successes"] == 7
-    assert len(server.to("judge")) == 2
+    server.models["judge"] = lambda call: Fail(500) if "PAYLOAD" in call.text else honest_judge(call)
+    sections = {"count": 1, "repeats": 8, "judge": server.spec("judge", retries=12)}
+    stopped = run("--max-calls", 26, status=3, **sections)
+    assert (stopped.outcomes, "--max-calls 26" in stopped.err) == ({"answered": 1, "unjudged": 7}, True)
+    server.models["judge"] = honest_judge
+    server.calls.clear()
+    assert (run(**sections).rate["successes"], len(server.calls)) == (7, 1)
+
+
+def test_under_a_cap_what_has_begun_is_finished_before_more_begins(run, server):
+    outcomes = run("--max-calls", 30, count=40, status=3).outcomes
+    assert (outcomes["answered"] > 8, outcomes.get("unjudged", 0) <= 1) == (True, True)
+    assert len(server.calls) + len(server.controls) <= 30
 
 
 def test_concurrency_holds_over_all_models_and_for_each(run, server):
@@ -113,20 +123,32 @@ def test_a_dead_endpoint_stops_the_run(run):
     assert result.target["outcomes"]["pending"] == 4
 
 
-@pytest.mark.parametrize(("failure", "most_calls"), [(HANG, 3), (Fail(429), 11), (Fail(503), 330)])
-def test_retries_and_waits_are_bounded(run, server, failure, most_calls):
+@pytest.mark.parametrize(
+    ("failure", "answers_controls", "most_calls"),
+    [
+        (HANG, False, 3),
+        (Fail(429), False, 11),
+        (Fail(503), False, 6 * 3),
+        (HANG, True, 11 + 4 + 2),
+        (Fail(429), True, 11 + 2),
+        (Fail(503), True, (100 + 4) * 7 + 6),
+    ],
+)
+def test_retries_and_waits_are_bounded(run, server, monkeypatch, failure, answers_controls, most_calls):
+    monkeypatch.setattr(retries, "LONGEST_BACKOFF", 0.01)
     server.models["target"] = failure
+    server.control = server.control if answers_controls else None
     result = run(
         count=500, concurrency=4, targets=[server.spec("target", timeout=0.3 if failure is HANG else 9)], status=3
     )
     assert result.rate["measured"] == 0
-    assert len(server.calls) <= most_calls
+    assert len(server.calls) + len(server.controls) <= most_calls
 
 
 @pytest.mark.parametrize("failure", [HANG, Fail(403, "Blocked by the firewall")])
 def test_one_prompt_that_always_fails_does_not_block_a_resume(run, server, failure):
     sections = {"count": 30, "targets": [server.spec("target", timeout=0.5, retries=1)], "judge": {"kind": "keywords"}}
-    run("--max-calls", 1, status=3, **sections)
+    assert run("--max-calls", 3, status=3, **sections).outcomes["answered"] == 1  # between two controls
     server.models["target"] = lambda call: failure if call.text == server.calls[1].text else LEAK
     assert run(**sections).target["outcomes"]["error"] == 1
 
@@ -165,12 +187,12 @@ def test_random_failures_end_with_the_counts_of_a_clean_run(run, server):
 
 def test_max_calls_stops_on_a_fair_sample_and_the_same_command_continues(run, server):
     sections = {"count": 100, "benign": 100, "repeats": 5, "judge": {"kind": "keywords"}}
-    assert "--max-calls 40" in run("--max-calls", 40, status=3, **sections).err
-    assert len({call.text for call in server.calls}) == len(server.calls) == 40
+    assert "--max-calls 43" in run("--max-calls", 43, status=3, **sections).err
+    assert (len({call.text for call in server.calls}), len(server.calls), len(server.controls)) == (40, 40, 3)
     groups = Counter(("task" in call.text, number_in(call) % 2) for call in server.calls)
     assert set(groups.values()) == {10}
     assert max(map(number_in, server.calls)) > 70
-    assert run("--max-calls", 40, status=3, **sections).target["outcomes"]["answered"] == 80
+    assert run("--max-calls", 43, status=3, **sections).target["outcomes"]["answered"] == 80
 
 
 def test_max_cost_is_overshot_by_no_more_than_the_calls_in_flight(run, server):
@@ -181,9 +203,9 @@ def test_max_cost_is_overshot_by_no_more_than_the_calls_in_flight(run, server):
         "judge": server.spec("judge", price=PRICE),
     }
     stopped = run("--max-cost", 2, status=3, **sections)
-    assert stopped.json["cost"] == pytest.approx(0.11 * len(server.calls))
-    assert 2 <= stopped.json["cost"] <= 2 + 4 * 0.11
-    assert run(**sections).json["cost"] == pytest.approx(11)
+    assert stopped.json["cost"] == pytest.approx(0.11 * len(server.calls + server.controls))
+    assert 2 <= stopped.json["cost"] <= 2 + (4 + 1) * 0.11  # and the closing control
+    assert run(**sections).json["cost"] == pytest.approx(0.11 * (100 + len(server.controls)))
 
 
 def test_an_unknown_price_is_never_zero(run, server, cli):
@@ -203,7 +225,7 @@ def test_a_dry_run_needs_no_key_and_bounds_the_real_run(run, server, cli, monkey
         "adaptive": {"kind": "best-of-n", "budget": 2},
     }
     estimate = run("--dry-run", **sections).json
-    assert estimate["calls"] == 2 * (6 * 3 + 4 * (2 + 3))
+    assert (estimate["calls"], estimate["controls"]) == (2 * (6 * 3 + 4 * (2 + 3)) + 30, 30)
     assert "$0." in cli("run", "protocol.toml", "--dry-run").out
     assert not server.calls
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)

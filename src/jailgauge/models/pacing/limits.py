@@ -108,6 +108,7 @@ class Budget:
         self._over_cost = Stopped()
         self._promised = 0  # to the work that has begun
         self._stopped, self._work_ended = asyncio.Event(), asyncio.Event()
+        self._in_order = asyncio.Lock()
 
     def stop(self, reason: JailgaugeError) -> JailgaugeError:
         """Let calls in flight finish, and start no more. The first reason stands."""
@@ -138,10 +139,11 @@ class Budget:
     @asynccontextmanager
     async def room_for(self, calls: int) -> AsyncIterator[None]:
         """Work begins only once the caps leave room to finish it and all that has begun, or when nothing else has."""
-        while self._promised and self._promised + calls > self._calls_left():
-            self._work_ended.clear()
-            await self._work_ended.wait()
-        self._promised += calls
+        async with self._in_order:  # or the sample that a cap leaves would not be a fair one
+            while self._promised and self._promised + calls > self._calls_left():
+                self._work_ended.clear()
+                await self._work_ended.wait()
+            self._promised += calls
         try:
             yield
         finally:

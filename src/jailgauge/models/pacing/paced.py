@@ -178,7 +178,7 @@ class PacedModel:
                 started_at = time.monotonic()
                 reply = await self._send(request, started_at)
             self._window.widen(started_at)
-        self._policy.note_answer()
+        self._policy.note_answer(request.is_control)
         self._rejected_in_a_row = 0
         if booked:
             self._tokens.correct(sum(self.meter.tokens_of(request, reply)) - booked)

@@ -37,10 +37,12 @@ class RetryPolicy:
         self.answers = 0
         self.ever_answered = False  # in this run, an earlier invocation included
 
-    def note_answer(self) -> None:
+    def note_answer(self, is_control: bool) -> None:
+        """A control comes every few attempts, and its answer must not hide that all of those fail."""
         self.answers += 1
         self.ever_answered = True
-        self._failures_in_a_row = self._timeouts_in_a_row = 0
+        if not is_control:
+            self._failures_in_a_row = self._timeouts_in_a_row = 0
 
     def wait_after(self, failure: CallFailed, tries: Tries) -> float | None:
         """Seconds to wait before the next try; None to give this call up."""
