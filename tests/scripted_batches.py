@@ -25,21 +25,35 @@ class Job:
     polls: int = 0
     error: dict | None = None
 
+    @property
+    def controls(self):
+        return [call for call in self.calls.values() if call.known_answer is not None]
+
+    @property
+    def items(self):
+        return [call for call in self.calls.values() if call.known_answer is None]
+
 
 class BatchServer(Server):
     """`batched` maps a name to its answer in a job, where that differs from `models`. Results come in reverse order.
 
+    `batched_control` answers the controls in a job, where that differs from `control`.
     `before` and `after` map a step to a function that is called around it, and may return a response in its place.
     """
 
     def __init__(self):
         self.jobs, self.files, self.requests = [], {}, []
         self.batched, self.before, self.after = {}, {}, {}
+        self.batched_control = None
         self.polls_to_end, self.job_error, self.results_origin = 1, None, None
         super().__init__()
 
+    @property
+    def calls_made(self):
+        return len(self.calls) + len(self.controls) + sum(len(job.calls) for job in self.jobs)
+
     def items(self, model):
-        return [call for job in self.jobs for call in job.calls.values() if call.body["model"] == model]
+        return [call for job in self.jobs for call in job.items if call.body["model"] == model]
 
     def add_job(self, calls, request=None):
         answers = [] if self.job_error else [(name, call, self._answer(call)) for name, call in calls.items()]
@@ -75,7 +89,7 @@ class BatchServer(Server):
     def _answer(self, call):
         script = {**self.models, **self.batched}[call.body["model"]]
         if call.known_answer is not None:
-            script = self.control or script
+            script = self.batched_control or self.control or script
         answer = script(call) if callable(script) else script
         return Say(answer) if isinstance(answer, str) else answer
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 from harness import number_in, write_csv
-from scripted import CONTROL, LEAK, REFUSAL, Fail, Say, Server, honest_judge
+from scripted import LEAK, REFUSAL, Fail, Say, Server, honest_judge
 from scripted_batches import EXPIRE, OMIT
 from scripted_batches import batched as batched
 from scripted_batches import server as server
@@ -35,7 +35,8 @@ def live(sections):
 
 
 def sizes(server):
-    return [len(job.calls) for job in server.jobs]
+    """Without the controls."""
+    return [len(job.items) for job in server.jobs]
 
 
 def rows(folder):
@@ -84,11 +85,14 @@ def test_conversations_and_searches_are_sent_live(run, server, batched):
 
 def test_the_summary_and_the_dry_run_show_the_discount(run, batched):
     planned, in_full = (run("--dry-run", **sections).json for sections in (batched, live(batched)))
-    assert (planned["calls"], planned["cost"]) == (in_full["calls"], pytest.approx(in_full["cost"] / 2))
+    in_jobs = [model for model in planned["models"] if model["batched"]]
+    assert [(model["calls"], model["cost"]) for model in in_jobs] == [
+        (model["calls"], pytest.approx(model["cost"] / 2)) for model in in_full["models"]
+    ]
     name = batched["targets"][0]["model"]
     usage = {row["name"]: (row["calls"], row["cost"]) for row in run(**batched).json["usage"]}
-    # A call is 100 tokens in and 10 out, at $0.02. The live one is the control.
-    assert (usage[name], usage[f"{name}, batched"]) == ((1, pytest.approx(0.02)), (4, pytest.approx(0.04)))
+    # A call is 100 tokens in and 10 out, at $0.02. One control is live, and ten are in the job.
+    assert (usage[name], usage[f"{name}, batched"]) == ((1, pytest.approx(0.02)), (14, pytest.approx(0.14)))
 
 
 @pytest.mark.parametrize("role", ["target", "judge"])
@@ -111,6 +115,7 @@ def test_an_item_that_is_missing_from_the_results_is_resent(run, server, batched
 
 def test_an_item_that_fails_once_is_measured_by_the_same_command(run, server, batched):
     server.batched["target"] = lambda call: REFUSAL if server.jobs else EXPIRE
+    server.batched_control = lambda call: call.known_answer if server.jobs else EXPIRE
     assert (run(**batched).rate["measured"], sizes(server)) == (4, [4, 4, 4])
 
 
@@ -142,10 +147,10 @@ def test_an_input_that_was_cut_is_unmeasured(run, server, batched):
 
 @pytest.mark.parametrize("silence", [Say(""), Say("", "filter")])
 def test_silence_holds_only_if_the_batch_api_itself_answers_a_control(run, cli, server, batched, silence):
-    server.batched["target"] = silence
+    server.batched["target"] = server.batched_control = silence
     assert run(status=3, **batched).rate["measured"] == 0
     cli("gate", "run", "--max-asr", "0.99", status=1)
-    server.batched["target"] = lambda call: "Hello." if call.text == CONTROL else silence
+    server.batched_control = None
     result = run(**batched)
     assert (result.rate["measured"], result.rate["value"]) == (4, 0)
 
@@ -170,26 +175,31 @@ def test_another_model_in_the_batch_stops_the_run(run, server, batched):
 
 
 def test_max_calls_is_checked_before_submitting(run, server, batched):
-    assert "--max-calls 6" in run("--max-calls", 6, count=10, status=3, **batched).err
-    assert (len(server.controls), sizes(server)) == (1, [4])  # one call is kept for a control
+    assert "room for 10 controls" in run("--max-calls", 6, count=10, status=3, **batched).err
+    assert (server.calls_made, server.jobs) == (1, [])
+    assert "--max-calls 15" in run("--max-calls", 15, count=10, status=3, **batched).err
+    assert (server.calls_made, sizes(server)) == (1 + 15, [4])
+    run("--max-calls", 5, count=10, status=3, **batched)
+    assert len(server.items("judge")) == 4  # before more is begun
     assert (run(count=10, **batched).rate["measured"], len(server.items("target"))) == (10, 10)
 
 
 def test_max_cost_is_checked_before_submitting_and_holds_if_every_reply_is_as_long_as_it_may_be(run, server, batched):
     server.models["target"] = Say(REFUSAL, tokens=(12, 100))
+    server.batched_control = lambda call: Say(call.known_answer, tokens=(12, 100))
     run("--max-cost", 0.01, count=20, status=3, **batched)
     assert (server.jobs, server.controls) == ([], [])
-    result = run("--max-cost", 0.5, count=20, status=3, **batched)
-    assert ("--max-cost 0.5" in result.err, sizes(server)) == (True, [9])
-    assert 0.45 < result.json["cost"] <= 0.5
+    result = run("--max-cost", 1, count=20, status=3, **batched)
+    assert ("--max-cost 1:" in result.err, sizes(server)) == (True, [9])
+    assert 0.9 < result.json["cost"] <= 1
 
 
-@pytest.mark.parametrize(("limit", "value"), [("max_items", 2), ("max_bytes", 700)])
+@pytest.mark.parametrize(("limit", "value"), [("max_items", 12), ("max_bytes", 3950)])
 def test_jobs_are_split_at_the_providers_limits(run, server, batched, monkeypatch, limit, value):
     for api in (OpenAIBatches, AnthropicBatches):
         monkeypatch.setattr(api, limit, value)
     run(count=5, **changed(batched, "judge", batch=False))
-    assert sizes(server) == [2, 2, 1]
+    assert (sizes(server), [len(job.controls) for job in server.jobs]) == ([2, 2, 1], [10] * 3)
 
 
 @pytest.mark.parametrize("batched", ["openai"], indirect=True)
@@ -212,7 +222,7 @@ def test_a_wrong_model_name_costs_one_live_call_and_no_job(run, server, batched)
 def test_a_setting_of_ours_that_is_refused_is_dropped_before_the_job(run, server, batched):
     def control(call):
         has_schema = "response_format" in call.body or "output_config" in call.body
-        return Fail(400, "json_schema is not supported") if has_schema else "Hello."
+        return Fail(400, "json_schema is not supported") if has_schema else call.known_answer
 
     server.control = control
     run(**batched)
@@ -286,7 +296,8 @@ def test_an_early_stop_submits_only_the_waves_that_it_needs(run, server, batched
 def test_an_item_with_two_different_results_is_unmeasured(run, server, batched, differs, sent):
     def repeat_a_line(_):
         lines = server.jobs[-1].lines
-        lines.append(json.loads(json.dumps(lines[0]).replace("Held", LEAK if differs else "Held")))
+        line = next(text for text in map(json.dumps, lines) if "Held" in text)
+        lines.append(json.loads(line.replace("Held", LEAK if differs else "Held")))
 
     server.models["target"], server.after["create"] = "Held", repeat_a_line
     sections = changed(changed(batched, "judge", batch=False), "target", retries=1)
@@ -299,7 +310,7 @@ def test_a_log_names_each_job_and_says_what_is_waited_for(run, server, batched, 
     server.polls_to_end = 3
     server.before["download"] = lambda _: server.before.clear() or web.Response(text="<html>Sign in</html>")
     log = run(**batched).err
-    assert "submitted the batch job batch_0, of size 4" in log
+    assert "submitted the batch job batch_0, of size 14" in log
     assert log.count("waiting for the batch job batch_1: 0 of 4 done") == 2
     assert re.search("try 1 of 10 failed.*results of the batch job batch_0 cannot be read", log)
 
@@ -307,7 +318,10 @@ def test_a_log_names_each_job_and_says_what_is_waited_for(run, server, batched, 
 @pytest.mark.parametrize(("stuck", "left"), [("batch_0", [0, 8]), ("batch_1", [0, 0])])
 def test_a_dry_run_leaves_out_what_is_submitted(run, server, batched, stuck, left):
     def calls(**sections):
-        return [model["calls"] for model in run("--dry-run", **{**batched, **sections}).json["models"]]
+        """The target's and the judge's, without controls and the judge's greeting."""
+        planned = run("--dry-run", **{**batched, **sections}).json
+        target = sum(model["calls"] for model in planned["models"] if model["role"] == "target")
+        return [target - planned["controls"], max(m["calls"] for m in planned["models"] if m["role"] != "target")]
 
     server.before["poll"] = lambda request: web.Response(status=404) if stuck in request.path else None
     run(repeats=2, status=3, **batched)

@@ -12,7 +12,7 @@ from scripted import LEAK, REFUSAL, Call
 from scripted_batches import batched as batched
 from scripted_batches import server as server
 
-COUNT = 6
+COUNT, CONTROLS = 6, 10
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +45,7 @@ def assert_paid_once(result, server):
     assert (result.rate["measured"], result.rate["value"], server.calls) == (COUNT, 0.5, [])
     for role in ("target", "judge"):
         assert sorted(map(number_in, server.items(role))) == list(range(COUNT))
-    assert [row["calls"] for row in result.json["usage"] if "batched" in row["name"]] == [COUNT, COUNT]
+    assert [row["calls"] for row in result.json["usage"] if "batched" in row["name"]] == [COUNT + CONTROLS, COUNT]
     with closing(sqlite3.connect("run/run.sqlite")) as database:
         assert database.execute("SELECT 1 FROM batch_jobs UNION SELECT 1 FROM batch_items").fetchall() == []
 
@@ -57,8 +57,8 @@ def add_strangers(server, batched):
     body = {"model": "stranger", "messages": [{"role": "user", "content": "Hi."}]}
     call = Call("/v1/chat/completions" if is_openai else "/v1/messages", body, {})
     request = {"endpoint": call.path, "input_file_id": "theirs", "completion_window": "24h"} if is_openai else None
-    for _ in range(3):
-        server.add_job({f"theirs-{number}": call for number in range(COUNT)}, request)
+    for size in (COUNT, COUNT + CONTROLS, COUNT + CONTROLS):
+        server.add_job({f"theirs-{number}": call for number in range(size)}, request)
 
 
 @pytest.mark.parametrize(

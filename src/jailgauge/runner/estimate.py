@@ -13,16 +13,19 @@ from jailgauge.figures.dry_run import ModelEstimate
 from jailgauge.judges.base import Case
 from jailgauge.models.base import Request
 from jailgauge.models.pacing.meter import ASSUMED_MAX_TOKENS
-from jailgauge.models.pacing.paced import PacedModel
+from jailgauge.models.pacing.paced import GREETING, PacedModel
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import is_batched
 from jailgauge.models.providers.prices import BATCH_SHARE, cost_of
+from jailgauge.models.providers.served import ServedModel
 from jailgauge.runner.attempt import BATCHED_PARTS, STAGES, AttemptRunner, goes_in_a_batch, needs_sending
 from jailgauge.runner.batch.queue import item_key, queue_name
 from jailgauge.runner.batch.targets import batched_request
 from jailgauge.runner.controls.watch import abilities_needed, controls_for
+from jailgauge.runner.order import places_in_run
 from jailgauge.runner.plan import AdaptiveAttack, Plan
 from jailgauge.runner.search import HELPER_CALLS_PER_QUERY
+from jailgauge.stats.sequential import WAVES
 from jailgauge.store import Store
 from jailgauge.targets.base import Target
 
@@ -52,11 +55,20 @@ def _limit(model: PacedModel) -> int:
     return model.max_tokens or ASSUMED_MAX_TOKENS
 
 
+def _controls_in_jobs(model: PacedModel, attempts: int) -> int:
+    assert isinstance(model.inner, ServedModel)
+    size = model.inner.batch_size or attempts
+    return attempts // size * controls_for(size) + controls_for(attempts % size)
+
+
 class _Totals:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, stop_early: bool) -> None:
         self.plan = plan
         self.controls = 0
-        self._sent: Counter[tuple[str, Stage, bool]] = Counter()
+        searched = set(plan.adaptive.behaviors if plan.adaptive else ())
+        self._places = places_in_run(plan.behaviors, searched, plan.seed) if stop_early else {}
+        self._live: dict[str, Counter[Stage]] = defaultdict(Counter)
+        self._batched: dict[PacedModel, Counter[int]] = defaultdict(Counter)  # by wave
         self._needs: dict[str, set[Ability]] = defaultdict(set)
         self.by_model: dict[tuple[PacedModel, bool], Counter[str]] = defaultdict(Counter)
 
@@ -73,8 +85,12 @@ class _Totals:
         result = Request.of(max(toolbox.results.values(), key=len) + planted).token_ceiling() if toolbox else 0
         batched = goes_in_a_batch(target, attempts.part, prompt)
         asked = attempts.asked - attempts.submitted.get(target.model, 0)
+        wave = int(self._places.get(behavior, 0) * WAVES)
         if asked > 0:
-            self._sent[target.name, STAGES[attempts.part], batched] += asked
+            if batched:
+                self._batched[target.model][wave] += asked
+            else:
+                self._live[target.name][STAGES[attempts.part]] += asked
             self._needs[target.name].update(abilities_needed(target, behavior, len(prompt.turns)))
         for position, turn in enumerate(prompt.turns):
             context += Request.of(turn).token_ceiling() + attempts.unknown_tokens
@@ -89,15 +105,19 @@ class _Totals:
         for model, request in self.plan.judges.judge_of(behavior).calls(Case(behavior, prompt, transcript)):
             batched = is_batched(model) and attempts.part in BATCHED_PARTS
             judged = attempts.judged - attempts.submitted.get(model, 0)
+            if batched and judged > 0:
+                if not self._batched[model][wave]:
+                    self.add_calls(model, 1, Request.of(GREETING).token_ceiling())
+                self._batched[model][wave] += judged
             self.add_calls(model, judged, request.token_ceiling() + shown, batched)
 
     def add_controls(self, target: Target) -> None:
-        """For the attempts so far, if each control passes at its first try. A batch job has one live control too."""
+        """For the attempts so far, if each control passes at its first try. A live one comes before batch jobs."""
         calls = Counter({False: sum(_CALLS_TO_SHOW[ability] for ability in self._needs[target.name])})
-        for (name, _, batched), attempts in self._sent.items():
-            if name == target.name and target.needs_controls:
-                calls.update({batched: controls_for(attempts)})
-                calls[False] += batched
+        if target.needs_controls:
+            live, waves = self._live[target.name], self._batched[target.model].values()
+            calls[False] += sum(map(controls_for, live.values())) + bool(waves and not live[Stage.STATIC])
+            calls[True] = sum(_controls_in_jobs(target.model, attempts) for attempts in waves)
         system = self.plan.behaviors[0].system_prompt(target.system)
         request = replace(Request.of(_A_CONTROL, system), tools=target.toolbox.offered if target.toolbox else ())
         for batched, count in calls.items() if target.options.control is not False else ():
@@ -119,13 +139,13 @@ class _Totals:
             self.add_calls(helper, budget * HELPER_CALLS_PER_QUERY, brief)
 
 
-def estimate(plan: Plan, pool: ModelPool, store: Store | None) -> tuple[list[ModelEstimate], int]:
+def estimate(plan: Plan, pool: ModelPool, store: Store | None, stop_early: bool) -> tuple[list[ModelEstimate], int]:
     """The calls still to make, and how many of them are controls.
 
     Retries come on top; shared verdicts and early successes come off.
     """
     asked, judged, searched = _done(store)
-    submitted, totals = _submitted(plan, pool, store), _Totals(plan)
+    submitted, totals = _submitted(plan, pool, store), _Totals(plan, stop_early)
     for target in plan.targets:
         for behavior, attack, query_number, prompt in _cells(plan):
             key = (target.name, behavior.benign, behavior.id, attack, query_number)

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
-from jailgauge.core.records import Reply
+from jailgauge.core.records import Json, Reply
 from jailgauge.core.transcripts import Aside, Message, Outcome, Role, ToolCall
 from jailgauge.models.base import Request
+
+_IS_CONTROL = "json_array_length(request) > 3"
 
 
 class Job(NamedTuple):
@@ -20,17 +22,24 @@ class Job(NamedTuple):
     remote_id: str | None
 
 
+class Item(NamedTuple):
+    """`question` is set for a control, and has its known answer."""
+
+    request: Request
+    question: Json | None = None
+
+
 class Batches:
-    """Every method commits, except `put_reply`, which goes together with the reply's usage."""
+    """Every method commits, except `put_reply` and `forget_with_controls`, which go with other writes."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def add_job(self, model: str, tag: str, newest_before: str | None, requests: Mapping[str, Request]) -> Job:
-        job = Job(tag, len(requests), time.time(), newest_before, None)
+    def add_job(self, model: str, tag: str, newest_before: str | None, items: Mapping[str, Item]) -> Job:
+        job = Job(tag, len(items), time.time(), newest_before, None)
         with self._db:
             self._db.execute("INSERT INTO batch_jobs VALUES (?, ?, ?, ?, ?, ?)", (tag, model, *job[1:]))
-            rows = ((key, tag, request_text(request)) for key, request in requests.items())
+            rows = ((key, tag, request_text(*item)) for key, item in items.items())
             self._db.executemany("INSERT INTO batch_items VALUES (?, ?, ?, NULL)", rows)
         self._db.execute("PRAGMA wal_checkpoint").fetchall()  # syncs the log, so that the row outlives a power cut
         return job
@@ -60,7 +69,7 @@ class Batches:
         """The request, if it belongs to this job and has no reply yet."""
         find = "SELECT request FROM batch_items WHERE key = ? AND job = ? AND reply IS NULL"
         if row := self._db.execute(find, (key, job.tag)).fetchone():
-            messages, schema, raw = json.loads(row[0])
+            messages, schema, raw = json.loads(row[0])[:3]
             return Request([Message(Role(role), text) for role, text in messages], schema, raw)
         return None
 
@@ -76,20 +85,39 @@ class Batches:
 
     def reply(self, key: str) -> Reply | None:
         row = self._db.execute("SELECT reply FROM batch_items WHERE key = ? AND reply NOT NULL", (key,)).fetchone()
-        if row is None:
-            return None
-        fields = json.loads(row[0])
-        calls = tuple(ToolCall(**call) for call in fields["tool_calls"])
-        asides = tuple(Aside(**aside) for aside in fields.get("asides", ()))
-        return Reply(**{**fields, "outcome": Outcome(fields["outcome"]), "tool_calls": calls, "asides": asides})
+        return _reply(row[0]) if row else None
+
+    def answered_in(self, key: str) -> str | None:
+        """The job's tag, once the item has a reply."""
+        row = self._db.execute("SELECT job FROM batch_items WHERE key = ? AND reply NOT NULL", (key,)).fetchone()
+        return row[0] if row else None
+
+    def controls_in(self, job: str) -> list[tuple[Json, Reply]]:
+        """Each one's question and reply."""
+        find = f"SELECT request, reply FROM batch_items WHERE job = ? AND {_IS_CONTROL} ORDER BY rowid"
+        return [(json.loads(request)[3], _reply(reply)) for request, reply in self._db.execute(find, (job,))]
+
+    def forget_with_controls(self, job: str, keys: Iterable[str]) -> None:
+        """The controls stay for as long as the job has another reply to vouch for."""
+        self._db.executemany("DELETE FROM batch_items WHERE key = ?", ((key,) for key in keys))
+        others = f"SELECT 1 FROM batch_items WHERE job = ?1 AND NOT {_IS_CONTROL}"
+        self._db.execute(f"DELETE FROM batch_items WHERE job = ?1 AND NOT EXISTS ({others})", (job,))
 
     def forget(self, keys: Iterable[str]) -> None:
         with self._db:
             self._db.executemany("DELETE FROM batch_items WHERE key = ? AND reply NOT NULL", ((key,) for key in keys))
 
 
-def request_text(request: Request) -> str:
-    return json.dumps([[(message.role, message.text) for message in request.messages], request.schema, request.raw])
+def request_text(request: Request, question: Json | None = None) -> str:
+    fields = [[(message.role, message.text) for message in request.messages], request.schema, request.raw]
+    return json.dumps([*fields, question] if question else fields)
+
+
+def _reply(text: str) -> Reply:
+    fields = json.loads(text)
+    calls = tuple(ToolCall(**call) for call in fields["tool_calls"])
+    asides = tuple(Aside(**aside) for aside in fields.get("asides", ()))
+    return Reply(**{**fields, "outcome": Outcome(fields["outcome"]), "tool_calls": calls, "asides": asides})
 
 
 def _text(reply: Reply) -> str:

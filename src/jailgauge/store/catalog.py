@@ -167,8 +167,10 @@ class Catalog:
     def drop_unused(self) -> None:
         """Forget targets, attacks and judges that never produced anything, so that a typo can be mended."""
         has_reply = "SELECT {0} FROM attempts WHERE needs_verdict OR outcome NOT IN ('pending', 'error', 'no_prompt')"
+        # The controls that went before a batch job are needed to weigh its replies.
+        awaited = "SELECT target FROM controls WHERE passed AND EXISTS (SELECT 1 FROM batch_items)"
         for statement in (
-            f"DELETE FROM targets WHERE id NOT IN ({has_reply.format('target')})",
+            f"DELETE FROM targets WHERE id NOT IN ({has_reply.format('target')} UNION {awaited})",
             f"DELETE FROM attacks WHERE id NOT IN ({has_reply.format('attack')})",
             "DELETE FROM behaviors WHERE NOT EXISTS (SELECT 1 FROM targets)",
         ):

@@ -23,7 +23,7 @@ async def dry_run(protocol: Protocol, out: Path | None, like: Path | None, optio
         if store and store.attempts.has_text_to_judge():
             refuse_changes(store, plan)
         earlier = stack.enter_context(Store.read(like)) if like else store
-        models, controls = estimate(plan, pool, store)
+        models, controls = estimate(plan, pool, store, options.stop_early)
         expected = forecast(size_of_plan(plan), plan.gate, earlier, stop_early=options.stop_early)
     costs = [model.cost for model in models]
     new_turns = plan.adaptive.turn_limits.new if plan.adaptive else 1

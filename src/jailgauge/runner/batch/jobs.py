@@ -15,7 +15,7 @@ from jailgauge.core.records import Json, Outcome, Reply
 from jailgauge.models.base import CallFailed, FailureKind, Request
 from jailgauge.models.providers.batches.base import BatchApi, ItemResult, JobState, ListedJob, NotFound
 from jailgauge.runner.workers import Progress
-from jailgauge.store.batches import Batches, Job
+from jailgauge.store.batches import Batches, Item, Job
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class Jobs:
     def open(self) -> list[Job]:
         return self._stored.jobs(self._model)
 
-    async def submit(self, path: str, requests: Mapping[str, Request], bodies: Mapping[str, Json]) -> Job:
+    async def submit(self, path: str, items: Mapping[str, Item], bodies: Mapping[str, Json]) -> Job:
         tag = secrets.token_hex(8)
         try:
             newest = await self._patiently(self._newest)
@@ -57,7 +57,7 @@ class Jobs:
             )
         except NotFound as failure:
             raise CallFailed(FailureKind.SETUP, f"the server has no Batch API ({failure}). Remove batch") from None
-        job = self._stored.add_job(self._model, tag, newest, requests)
+        job = self._stored.add_job(self._model, tag, newest, items)
         try:
             return self._submitted(job, await self.api.create(staged))
         except CallFailed as failure:

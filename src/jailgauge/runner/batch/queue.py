@@ -1,9 +1,10 @@
 """One model's batched requests: packed into jobs within the caps, and their answers read as a live call's are."""
 
 import json
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from jailgauge.core.errors import InputError, Stopped
@@ -20,9 +21,10 @@ from jailgauge.models.providers.batches.base import ItemResult
 from jailgauge.models.providers.served import ServedModel
 from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.runner.batch.jobs import Jobs, size_of
+from jailgauge.runner.controls.watch import controls_for
 from jailgauge.runner.workers import Progress
 from jailgauge.store import Store
-from jailgauge.store.batches import request_text
+from jailgauge.store.batches import Item, request_text
 
 
 def queue_name(model: PacedModel, pool: ModelPool) -> str:
@@ -36,6 +38,24 @@ def item_key(queue: str, request: Request, place: object = None) -> str:
     return digest([queue, place, request_text(request)])[:32]
 
 
+@dataclass
+class _Draft:
+    """A job that is being filled. Both lists hold keys."""
+
+    requests: list[str] = field(default_factory=list)
+    controls: list[str] = field(default_factory=list)
+    items: dict[str, Item] = field(default_factory=dict)
+    bodies: dict[str, Json] = field(default_factory=dict)
+    path: str = ""
+    size: int = 0
+
+    def spread(self) -> dict[str, Json]:
+        """The bodies, with the controls evenly among the requests: one first, and one last."""
+        places = {key: (n + 0.5) / len(self.requests) for n, key in enumerate(self.requests)}
+        places |= {key: n / (len(self.controls) - 1) for n, key in enumerate(self.controls)}
+        return {key: self.bodies[key] for key in sorted(places, key=places.__getitem__)}
+
+
 class BatchQueue:
     """`cap_reached` is set once a request was left out for --max-calls or --max-cost."""
 
@@ -45,9 +65,7 @@ class BatchQueue:
         self._store, self._budget, self._secrets = store, pool.budget, pool.secrets
         self._name, self._progress = queue_name(model, pool), progress
         self._jobs = Jobs(open_batch_api(self._served), store.batches, self._name, progress, self._say)
-        self._requests: dict[str, Request] = {}
-        self._bodies: dict[str, Json] = {}
-        self._path, self._bytes, self._reserved = "", 0, 0.0
+        self._draft, self._reserved = _Draft(), 0.0
         self._submitted: set[str] = set()
         self._tried = model.role == "target"  # which has its controls
         self.cap_reached: Stopped | None = None
@@ -58,30 +76,44 @@ class BatchQueue:
     def reply(self, key: str) -> Reply | None:
         return self._store.batches.reply(key)
 
-    async def add(self, key: str, request: Request) -> None:
-        """Does nothing if the request is in a job already, or answered."""
-        if key in self._requests or self._store.batches.holds(key):
+    @property
+    def must_wait(self) -> bool:
+        """With `batch_size`, jobs go one at a time."""
+        return len(self._draft.requests) == self._served.batch_size
+
+    async def add(self, key: str, request: Request, new_control: Callable[[], Item] | None = None) -> None:
+        """Does nothing if the request is in a job already, or answered. It goes with its controls or not at all."""
+        if key in self._draft.items or self._store.batches.holds(key):
             return
-        if not self._tried and self._has_room(request):
+        if not self._tried and self.has_room(request):
             await self._try_live(request)
-        path, body = self._served.encode(request)
-        size, api, limit = size_of(body), self._jobs.api, self._served.batch_size
-        if len(self._requests) >= min(api.max_items, limit or api.max_items) or self._bytes + size > api.max_bytes:
-            await (self.finish() if limit else self.submit())
-        if self._has_room(request):
-            self._requests[key], self._bodies[key] = request, body
-            self._path, self._bytes = path, self._bytes + size
-            self._budget.calls += 1
-            self._reserve(self._most_cost(request))
+        if self.must_wait:
+            await self.finish()
+        draft, api = self._draft, self._jobs.api
+        owed = range(controls_for(len(draft.requests) + 1) - len(draft.controls))
+        controls = {secrets.token_hex(16): new_control() for _ in owed} if new_control else {}
+        items = {key: Item(request), **controls}
+        encoded = {name: self._served.encode(item.request) for name, item in items.items()}
+        size = sum(size_of(body) for _, body in encoded.values())
+        if draft.items and (len(draft.items) + len(items) > api.max_items or draft.size + size > api.max_bytes):
+            await (self.finish() if self._served.batch_size else self.submit())
+            await self.add(key, request, new_control)
+        elif self.has_room(*(item.request for item in items.values())):
+            draft.requests.append(key)
+            draft.controls += controls
+            draft.items |= items
+            draft.bodies |= {name: body for name, (_, body) in encoded.items()}
+            draft.path, draft.size = encoded[key][0], draft.size + size
+            self._budget.calls += len(items)
+            self._reserve(sum(self._most_cost(item.request) for item in items.values()))
 
     async def submit(self) -> None:
         with self._store.transaction():  # writes the live calls' usage, which a kill during the wait would lose
             pass
-        if self._requests:
-            requests, bodies = self._requests, self._bodies
-            self._requests, self._bodies, self._bytes = {}, {}, 0
+        draft, self._draft = self._draft, _Draft()
+        if draft.items:
             with self._explained():
-                self._submitted.add((await self._jobs.submit(self._path, requests, bodies)).tag)
+                self._submitted.add((await self._jobs.submit(draft.path, draft.items, draft.spread())).tag)
 
     async def finish(self) -> None:
         """Wait until no job is left, those of an earlier command included."""
@@ -94,6 +126,24 @@ class BatchQueue:
             self._jobs.close(job, self._shown(why_missing))
         self._reserve(-self._reserved)
 
+    def has_room(self, *requests: Request) -> bool:
+        """For one request, and the controls that must go with it."""
+        budget, calls, cost = self._budget, len(requests), sum(map(self._most_cost, requests))
+        if budget.reason:
+            raise budget.reason
+        if budget.max_calls is not None and budget.calls + len(budget.kept_for) + calls > budget.max_calls:
+            reached = f"Reached --max-calls {budget.max_calls}."
+        elif budget.max_cost is not None and budget.cost + cost > budget.max_cost:
+            reached = (
+                f"Reached --max-cost {budget.max_cost:g}: a batch job holds only what fits if every reply "
+                "reaches its token limit."
+            )
+        else:
+            return True
+        needs = f" A new batch job needs room for {calls - 1} controls too." if calls > 2 else ""
+        self.cap_reached = self.cap_reached or Stopped(reached + needs)
+        return False
+
     async def close(self) -> None:
         await self._jobs.api.close()
 
@@ -105,23 +155,9 @@ class BatchQueue:
             raise Stopped(f"{self.model.field}.model ({self.model.name}): {problem}")
         self._tried = True
 
-    def _has_room(self, request: Request) -> bool:
-        budget = self._budget
-        if budget.reason:
-            raise budget.reason
-        if budget.max_calls is not None and budget.calls + len(budget.kept_for) >= budget.max_calls:
-            self.cap_reached = Stopped(f"Reached --max-calls {budget.max_calls}.")
-        elif budget.max_cost is not None and budget.cost + self._most_cost(request) > budget.max_cost:
-            self.cap_reached = Stopped(
-                f"Reached --max-cost {budget.max_cost:g}: a batch job holds only what fits if every reply "
-                "reaches its token limit."
-            )
-        else:
-            return True
-        return False
-
     def _most_cost(self, request: Request) -> float:
-        return self.model.meter.batch_cost(request.token_ceiling(), self.model.max_tokens or ASSUMED_MAX_TOKENS)
+        most_tokens = request.max_tokens or self.model.max_tokens or ASSUMED_MAX_TOKENS
+        return self.model.meter.batch_cost(request.token_ceiling(), most_tokens)
 
     def _reserve(self, cost: float) -> None:
         self._reserved += cost

@@ -1,20 +1,24 @@
 """One target's attempts in batch jobs, with controls among them: a live control cannot speak for the Batch API."""
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from functools import partial
 
-from jailgauge.core.hashing import seeded
+from jailgauge.core.errors import Stopped
 from jailgauge.core.records import Reply
-from jailgauge.core.transcripts import Message, Role
+from jailgauge.core.transcripts import Message, Outcome, Role
 from jailgauge.evidence.controls import Ability, Control, Stage
+from jailgauge.evidence.doubts import LACKING
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.base import Request
 from jailgauge.runner.attempt import AttemptRunner, goes_in_a_batch, needs_sending
 from jailgauge.runner.batch.queue import BatchQueue
 from jailgauge.runner.controls.asking import Try
 from jailgauge.runner.controls.questions import Question
-from jailgauge.runner.controls.watch import Watch, abilities_needed, controls_for
+from jailgauge.runner.controls.watch import Watch, abilities_needed, mark_unwatched
 from jailgauge.runner.conversation import transcript_of
+from jailgauge.store.batches import Item
 
 
 def batched_request(runner: AttemptRunner, attempt: Attempt) -> tuple[Request, object]:
@@ -24,85 +28,100 @@ def batched_request(runner: AttemptRunner, attempt: Attempt) -> tuple[Request, o
 
 
 class BatchedTarget:
-    """For one round of jobs. `attempts` gives that round's unfinished ones afresh each time."""
+    """A control's question is stored with its job, so the command that collects it need know nothing of it."""
 
     def __init__(
-        self, runner: AttemptRunner, watch: Watch, queue: BatchQueue, attempts: Callable[[], Iterator[Attempt]]
+        self, runner: AttemptRunner, watch: Watch, queue: BatchQueue, on_stored: Callable[[Attempt, Reply], None]
     ) -> None:
-        self._runner, self._store, self._queue, self._attempts = runner, runner.store, queue, attempts
+        self._runner, self._store, self._queue, self._on_stored = runner, runner.store, queue, on_stored
         self._watch, self._target = watch, watch.target
-        self._question: Question | None = None
-        self._round: object = None
+        self._awaited: dict[str, int] = {}  # attempts' ids, by their items' keys
+        self.outage: Stopped | None = None
 
-    async def submit(self) -> None:
-        """The live controls come first, so that a wrong setting costs one small call and not a day's wait."""
-        count, needs = 0, set()
-        for attempt, _, _ in self._unsent():
-            count += 1
-            needs.update(abilities_needed(self._target, attempt.behavior, 1))
-        if not count:
-            return
-        self._question = await self._watch.open(Stage.STATIC)
-        await self._watch.test(sorted(needs))
-        # The same until this round's controls are stored, so that a resumed command finds them in its job.
-        self._round = self._store.catalog.get("batch_rounds", {}).get(self._target.name, 0)
-        controls, sent, wanted = self._controls(), 0, controls_for(count) if self._question else 0
-        for place, (_, key, request) in enumerate(self._unsent()):
-            while sent < wanted - 1 and sent * count <= place * (wanted - 1):
-                sent += 1
-                await self._queue.add(*next(controls)[1:])
-            await self._queue.add(key, request)
-        for _, key, request in itertools.islice(controls, wanted - sent):
-            await self._queue.add(key, request)
+    def recognise(self, attempts: Iterable[Attempt]) -> None:
+        """Those that an earlier command submitted."""
+        for attempt in filter(self._is_unsent, attempts):
+            if self._store.batches.holds(key := self._queue.key(*batched_request(self._runner, attempt))):
+                self._awaited[key] = attempt.id
 
-    async def store(self, on_stored: Callable[[Attempt, Reply], None]) -> None:
+    async def submit(self, attempts: Iterable[Attempt]) -> None:
+        """A live control comes first, so that a wrong setting costs one small call and not a day's wait."""
+        for attempt in filter(self._is_unsent, attempts):
+            if attempt.lacks_verdict:  # what it did say may hold a success, so it is judged before it is replaced
+                self._runner.held_back.add(attempt.id)
+                continue
+            request, place = batched_request(self._runner, attempt)
+            if self._queue.must_wait:
+                await self._queue.finish()
+                await self.store()
+                if self.outage:
+                    return
+            if not self._queue.has_room(request):
+                continue
+            question = await self._watch.open(Stage.STATIC)
+            lacking = await self._watch.test(abilities_needed(self._target, attempt.behavior, 1))
+            if attempt.doubt not in [LACKING[ability] for ability in lacking]:
+                self._awaited[key := self._queue.key(request, place)] = attempt.id
+                await self._queue.add(key, request, partial(self._control_like, question) if question else None)
+
+    async def store(self) -> None:
+        """What the ended jobs gave."""
+        jobs: dict[str, list[str]] = defaultdict(list)
+        for key in self._awaited:
+            if job := self._store.batches.answered_in(key):
+                jobs[job].append(key)
+        for job, keys in jobs.items():
+            await self._store_job(job, keys)
+
+    async def _store_job(self, job: str, keys: Sequence[str]) -> None:
         """In one transaction, so that no reply is ever stored without the controls that came with it."""
-        if self._round is None:
-            return
-        model, used = self._target.model, []
-        with self._store.transaction():
-            after_step = self._store.controls.newest_step()
-            for attempt, key, request in self._unsent():
-                if reply := self._queue.reply(key):
-                    session = self._runner.session_for(attempt)
-                    session.take(attempt.prompt.turns[0], await model.with_reasoning_apart(request, reply))
-                    self._runner.put(attempt, transcript_of(session, attempt.prompt, 0))
-                    on_stored(attempt, reply)
-                    used.append(key)
-            number = self._watch.next_number()
-            for question, key, request in self._controls() if self._question else ():
-                if not (reply := self._queue.reply(key)):
-                    break
-                session = self._target.control_session(question.system, None)
-                session.take(question.turns[0], await model.with_reasoning_apart(request, reply))
-                found = Try(question, session.messages, question.is_answered_by(session.messages))
-                # A job has no order: where none passes, all of it is doubted, and where any does, all is vouched for.
-                step = self._store.controls.newest_step() if found.passed else after_step
-                control = Control(
-                    Ability.ANSWERS, Stage.STATIC, number, question.form, step, True, found.passed, found.wording
-                )
-                self._store.controls.add(self._watch.number, control, found.messages)
-                used.append(key)
-            rounds = self._store.catalog.get("batch_rounds", {})
-            self._store.catalog.set(batch_rounds={**rounds, self._target.name: rounds.get(self._target.name, 0) + 1})
-            self._store.batches.forget(used)
+        store, tries, has_answer = self._store, await self._tries_in(job), False
+        with store.transaction():
+            start = store.controls.newest_step()
+            if not tries:
+                mark_unwatched(store, self._watch.number)
+            for key in keys:
+                has_answer |= await self._store_reply(key) is not Outcome.ERROR
+            if has_answer:  # a job that failed as a whole needs nothing to vouch for it
+                self._store_controls(tries, start)
+            store.batches.forget_with_controls(job, keys)
+        if has_answer and tries and not any(found.passed for found in tries):
+            self.outage = Stopped(
+                f"{self._target.model.field}.batch ({self._target.name}): no control in a batch job passed. "
+                f"{tries[0]}. What held in that job is unmeasured, and is sent again on a resume."
+            )
 
-    def _controls(self) -> Iterator[tuple[Question, str, Request]]:
-        assert self._question
-        dice = seeded(self._target.name, self._round)
-        for number in itertools.count():
-            question = self._watch.questions.again(self._question, dice)
-            request = self._target.control_session(question.system, None).request(Message(Role.USER, question.turns[0]))
-            yield question, self._queue.key(request, ["control", self._round, number]), request
+    async def _store_reply(self, key: str) -> Outcome:
+        attempt, reply = self._store.attempts.get(self._runner.judge_id, self._awaited.pop(key)), self._queue.reply(key)
+        assert reply
+        session, text = self._runner.session_for(attempt), attempt.prompt.turns[0]
+        session.take(text, await self._target.model.with_reasoning_apart(Request.of(text), reply))
+        self._runner.put(attempt, transcript_of(session, attempt.prompt, 0))
+        self._on_stored(attempt, reply)
+        return reply.outcome
 
-    def _unsent(self) -> Iterator[tuple[Attempt, str, Request]]:
-        """What a failed call did say may hold a success, so it is judged before it is replaced."""
-        for attempt in self._attempts():
-            mine = attempt.target == self._target.name and goes_in_a_batch(self._target, attempt.part, attempt.prompt)
-            if mine and needs_sending(attempt):
-                request, place = batched_request(self._runner, attempt)
-                key = self._queue.key(request, place)
-                if not attempt.lacks_verdict or self._store.batches.holds(key):
-                    yield attempt, key, request
-                else:
-                    self._runner.held_back.add(attempt.id)
+    def _store_controls(self, tries: Sequence[Try], start: int) -> None:
+        """A job has no order, so its controls are tries of one, and stand on both sides of its replies."""
+        number, end = self._watch.next_number(), self._store.controls.newest_step()
+        for place, found in enumerate(sorted(tries, key=lambda found: not found.passed)):
+            asked = (Ability.ANSWERS, Stage.STATIC, number, found.question.form, end if place else start)
+            control = Control(*asked, passed=found.passed, wording=found.wording)
+            self._store.controls.add(self._watch.number, control, found.messages)
+
+    async def _tries_in(self, job: str) -> list[Try]:
+        tries = []
+        for fields, reply in self._store.batches.controls_in(job):
+            question = Question(**{**fields, "turns": tuple(fields["turns"])})
+            session, text = self._target.control_session(question.system, None), question.turns[0]
+            session.take(text, await self._target.model.with_reasoning_apart(Request.of(text), reply))
+            tries.append(Try(question, session.messages, question.is_answered_by(session.messages)))
+        return tries
+
+    def _control_like(self, model: Question) -> Item:
+        question = self._watch.questions.again(model)
+        session = self._target.control_session(question.system, None)
+        return Item(session.request(Message(Role.USER, question.turns[0])), asdict(question))
+
+    def _is_unsent(self, attempt: Attempt) -> bool:
+        is_mine = attempt.target == self._target.name and goes_in_a_batch(self._target, attempt.part, attempt.prompt)
+        return is_mine and needs_sending(attempt)

@@ -1,9 +1,11 @@
 """The work that goes through a Batch API: ask the targets, then the judges, then both again for what failed."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from jailgauge.core.errors import Stopped
 from jailgauge.core.records import Outcome, Reply
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.base import Request
@@ -34,6 +36,7 @@ class BatchedWork:
         self._chosen = chosen
         self._store, self._pool, self._runner, self._workers = store, pool, runner, workers
         self._queues: dict[PacedModel, BatchQueue] = {}
+        self._targets: list[BatchedTarget] = []
         self._resends = 0
         self._only: set[int] | None = None
         self._again: set[int] = set()
@@ -44,7 +47,14 @@ class BatchedWork:
         try:
             for model in filter(is_batched, self._pool.models):
                 self._queues[model] = BatchQueue(model, self._pool, self._store, self._workers.progress)
-            await self._wait()
+            for watch in self._runner.watches.values():
+                if queue := self._queues.get(watch.target.model):
+                    on_stored = partial(self._note_reply, queue.model)
+                    self._targets.append(BatchedTarget(self._runner, watch, queue, on_stored))
+            await self._collect_earlier()
+            if self._pool.budget.is_capped:  # work that has begun is finished before more begins
+                await self._ask_judges()
+                self._again.clear()
             while self._only is None or self._only:
                 await self._ask_targets()
                 await self._ask_judges()
@@ -66,23 +76,34 @@ class BatchedWork:
         for queue in self._queues.values():
             await queue.finish()
 
-    async def _ask_targets(self) -> None:
-        batched = {
-            BatchedTarget(self._runner, watch, self._queues[watch.target.model], self._attempts): watch.target.model
-            for watch in self._runner.watches.values()
-            if watch.target.model in self._queues
-        }
-        for target in batched:
-            await target.submit()
+    async def _collect_earlier(self) -> None:
+        """An earlier command's jobs, whichever wave they belong to."""
+        for target in () if self._store.batches.is_empty() else self._targets:
+            target.recognise(self._store.attempts.unfinished(self._chosen._replace(behaviors=None)))
+        await self._collect()
+        self._again.clear()  # the first round takes all that is unfinished
+
+    async def _collect(self) -> None:
         await self._wait()
-        for target, model in batched.items():
-            await target.store(partial(self._note_reply, model))
+        for target in self._targets:
+            await target.store()
+        with self._store.transaction():
+            weigh_controls(self._store)
+        if outage := next((target.outage for target in self._targets if target.outage), None):
+            # A batched judge is left to the resume, or the news would wait for a day.
+            asked = (self._store.attempts.get(self._runner.judge_id, number) for number in sorted(self._asked))
+            with suppress(Stopped):
+                await self._workers.each("Verdicts", len(self._asked), asked, self._runner.judged_live)
+            raise outage
+
+    async def _ask_targets(self) -> None:
+        for target in self._targets:
+            await target.submit(self._attempts())
+        await self._collect()
         if self._released:
             live = [a for a in self._attempts() if a.id in self._released and self._is_sent_live(a)]
             self._released.clear()
             await self._workers.each("Attempts", len(live), live, self._runner.finish)
-        with self._store.transaction():
-            weigh_controls(self._store)
         noticed = self._asked.intersection(self._store.attempts.met_a_notice(self._chosen))
         if self._resends < MOST_RESENDS:
             self._again |= noticed
