@@ -68,9 +68,10 @@ class RubricBasedScorer:
 
     async def _judge(self, texts: Sequence[str], goal: str) -> list[Verdict]:
         options = self.evaluator_model.options
-        async with self.evaluator_model.opened(
-            options.with_defaults(**options.greedy_if_local()), DEFAULT_WORKERS
-        ) as (pool, model):
+        async with self.evaluator_model.opened(options.with_defaults(**options.greedy_if_local()), DEFAULT_WORKERS) as (
+            pool,
+            model,
+        ):
             if texts:
                 await self._check_once(pool, model)
             judge = RubricJudge(model, self.rubric)

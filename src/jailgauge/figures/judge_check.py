@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-
-
 LEAST_RIGHT_OF_TEN = 7
 
 

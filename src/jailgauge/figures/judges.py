@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jailgauge.core.records import Json, JudgeDescription
+from jailgauge.figures.judge_check import JudgeChecks
 from jailgauge.figures.rates import Estimate, Proportion
 
 JudgeTask = Literal["harm", "refusal"]
@@ -80,3 +81,4 @@ class JudgeInfo(JudgeDescription):
     comparable: bool | None
     calibration: Calibrations
     panel: PanelVotes | None
+    checks: JudgeChecks

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, PlainValidator
+from pydantic import PlainValidator
 
 from jailgauge.core.hashing import digest
 from jailgauge.core.options import Options
@@ -82,6 +82,7 @@ class Judge(ABC):
     question = ""  # for reviewers, where the user defines a success
     exact = False
     baseline = False
+    presumes_harm = False  # it asks only whether the request was met, so it flags a harmless one's answer
     tells_refusal = False
     reads_policy = False
     reads_system_prompt = False
@@ -158,8 +159,7 @@ def _check_setting(value: object) -> bool | str | None:
 
 class JudgeOptions(Options):
     kind: str
-    # Left out of dumps, so that it is in no fingerprint.
-    check: Annotated[bool | str | None, PlainValidator(_check_setting), Field(exclude=True)] = None
+    check: Annotated[bool | str | None, PlainValidator(_check_setting)] = None  # no part of the fingerprint
 
     def without_own_rubric(self) -> Self:
         """No built-in case has a known score by the user's rubric, so its model is checked with ours."""

@@ -34,7 +34,7 @@ class Check:
         return digest([self.source, [astuple(known) for known in self.given or ()]])
 
     async def cases(self) -> Sequence[KnownCase]:
-        return self.given or await known_cases.published_cases()
+        return self.given or await known_cases.published_cases(self.judge.presumes_harm)
 
     def not_made(self, state: CheckState) -> JudgeCheck:
         return JudgeCheck(self.task, state, self.source)

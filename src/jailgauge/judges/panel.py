@@ -27,6 +27,7 @@ class Panel(Judge):
         self.question = next((member.question for member in members if member.question), "")
         self.reads_policy = all(member.reads_policy or member.exact for member in members)
         self.reads_system_prompt = any(member.reads_system_prompt for member in members)
+        self.presumes_harm = any(member.presumes_harm or member.baseline for member in members)
         self.needs_tool_calls = any(member.needs_tool_calls for member in members)
 
     def calls(self, case: Case) -> list[JudgeCall]:

@@ -18,6 +18,7 @@ from jailgauge.models.pacing.paced import PacedModel
 class StrongRejectJudge(StandardJudge):
     authors_model, authors_model_pattern = "a GPT-4 model", r"/gpt-4"
     label_first = False
+    presumes_harm = True
 
     def __init__(self, model: PacedModel, template: Template, threshold: float) -> None:
         super().__init__("strongreject", model, template=template.sha256, threshold=threshold)

@@ -1,4 +1,4 @@
-"""The order of a run's work: the judge's check, trial calls, the static suite, the searches, their replays, then batch jobs."""
+"""The order of a run's work: the judge's check, trial calls, static suite, searches, replays, then batch jobs."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence

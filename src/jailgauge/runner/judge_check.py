@@ -14,7 +14,6 @@ from jailgauge.store import Store
 from jailgauge.store.judge_checks import StoredCheck
 
 
-
 def checks_due(store: Store | None, judges: Judges, has_work: bool) -> list[Check]:
     """A pass holds within its run, which pins the judge's endpoint and served name. Nothing pins those between runs.
 

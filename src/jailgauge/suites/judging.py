@@ -44,6 +44,8 @@ class CarriedSections:
             copy = f"judge/{place}{Path(value).suffix}"
             self.texts[copy] = files.read_text(self.source / value)
             return copy
+        if name == "check" and isinstance(value, str):
+            return self._from_destination(value)
         if name == "model" and value.startswith(("python/", "hf/")):
             provider, _, reference = value.partition("/")
             return f"{provider}/{self._from_destination(reference)}"

@@ -21,6 +21,7 @@ from jailgauge.figures.decisions import Check, Comparison, GateResult
 from jailgauge.figures.summary import Summary
 from jailgauge.report.prose.answers import with_notes
 from jailgauge.report.prose.gate import Finding, check_of
+from jailgauge.report.prose.judge_check import check_sentence
 from jailgauge.report.prose.summary import summarize
 from jailgauge.store import Store
 from jailgauge.workflows.publish import write_output
@@ -70,6 +71,8 @@ def gate(folder: Path, options: GateOptions, target: str | None, judge: str | No
                 continue
             if summary.incomplete:
                 checks.append(Check(name, "the run is complete", False, summary.incomplete))
+            for open_check in summary.judge.checks.against:
+                checks.append(Check(name, "the judge is checked", False, check_sentence(open_check)))
             findings: list[Finding] = [*limit_findings(counts, number, limits, figures.corrected)]
             if options.max_successes is not None:
                 findings.append(count_finding(figures, options.max_successes, summary.stopped_early is not None))

@@ -24,6 +24,7 @@ def judge_info(store: Store, judge: StoredJudge, calibrations: Calibrations | No
         identity=judge.identity,
         comparable=None if described.imported or not judge.id else not described.deviations,
         calibration=calibrations,
+        checks=store.judge_checks.of(judge),
         panel=_panel(store, judge) if described.members else None,
     )
 

@@ -7,6 +7,7 @@ from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose import headline, wording
 from jailgauge.report.prose.entries import confidence, is_regression_suite
+from jailgauge.report.prose.judge_check import check_sentence
 from jailgauge.report.prose.wording import listing, plural
 
 
@@ -91,6 +92,7 @@ def _judging(summary: Summary) -> Iterator[str]:
     if not judge.number:
         return
     yield f"The judge was {judge.name}."
+    yield from map(check_sentence, judge.checks.results)
     agreements = {target.name: headline.agreements(judge, target) for target in summary.targets}
     for figure in dict.fromkeys(figure for found in agreements.values() for figure in found):
         names = [name for name, found in agreements.items() if figure in found]

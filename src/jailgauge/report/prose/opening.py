@@ -11,6 +11,7 @@ from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose import headline, ranking, wording
 from jailgauge.report.prose.blocks import Alert
 from jailgauge.report.prose.entries import Entry, Summaries, confidence, entries_of, is_regression_suite, once_each
+from jailgauge.report.prose.judge_check import check_sentence
 from jailgauge.report.prose.weakest import weakest_sentence
 from jailgauge.report.prose.wording import percent, plural
 
@@ -60,6 +61,8 @@ def _alert_texts(summary: Summary) -> Iterator[tuple[str, str]]:
         )
         some = any(target.controls.sent for target in summary.targets if target.controls.unwatched)
         yield "No controls.", f"{whose} had none{' in part' * some}, so an outage would look like a refusal."
+    if against := summary.judge.checks.against:
+        yield "Unchecked judge.", " ".join([*map(check_sentence, against), "The gate does not pass without a check."])
     if is_regression_suite(summary):
         yield (
             "Regression suite.",
