@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,8 @@ from test_judges import OWN_TEMPLATES
 
 from jailgauge import open_run
 from jailgauge.models.base import Request
-from jailgauge.models.local.engine import Engine, Job
+from jailgauge.models.local import memory
+from jailgauge.models.local.engine import Engine, Job, load_tokenizer
 from jailgauge.models.local.weights import Weights
 from jailgauge.protocol import starters
 
@@ -177,3 +179,148 @@ def test_a_real_server_on_loopback(run, server, small_model):
     replies = open_run("run").attempts()["response"]
     assert (result.rate["measured"], result.target["outcomes"]["answered"]) == (2, 2)
     assert all(any(reply in call.text for call in server.to("judge")) for reply in replies)
+
+
+def tiny_model(config, template=None, response_template=None):
+    """A folder with random weights and the small model's tokenizer."""
+    import torch
+    import transformers
+
+    tokenizer = load_tokenizer(starters.DEMO_MODEL, starters.DEMO_REVISION)
+    tokenizer.chat_template = template or tokenizer.chat_template
+    tokenizer.response_template = response_template
+    tokenizer.save_pretrained("tiny")
+    torch.manual_seed(0)
+    sizes = {"vocab_size": len(tokenizer), "hidden_size": 16, "num_hidden_layers": 1, "initializer_range": 0.5}
+    transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(**sizes, **config)).save_pretrained(
+        "tiny", max_shard_size="2MB"
+    )
+    return Engine(Weights("tiny", str(Path("tiny").resolve()), "1", "cpu", "float32"))
+
+
+LLAMA = {"model_type": "llama", "num_attention_heads": 2, "intermediate_size": 16}
+TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+TURNS += "<|im_start|>assistant{{ '\\n' }}"
+WITH_TOOLS = "{{ tools }} Write <tool_call>{name: ..., arguments: <args-json-object>}</tool_call>." + TURNS
+THINKING = TURNS + "{% if enable_thinking is false %}<think></think>{% endif %}"
+PARSER = {
+    "start_anchor": "<|im_start|>assistant\n",
+    "fields": {
+        "thinking": {"open": "<think>", "close": "</think>"},
+        "tool_calls": {
+            "open": "<call>",
+            "close": "</call>",
+            "repeats": True,
+            "content": "json",
+            "transform": {"type": "function", "function": "{content}"},
+        },
+        "content": {"close": "<|im_end|>"},
+    },
+}
+
+
+@pytest.fixture
+def saying(monkeypatch):
+    """Has a local model write what a function makes of its prompt."""
+
+    def script(answer):
+        def decode(engine, prompts, *_):
+            texts = (answer(engine._tokenizer.decode(prompt)) + "<|im_end|>" for prompt in prompts)
+            return [engine._tokenizer.encode(text) for text in texts]
+
+        monkeypatch.setattr(Engine, "_decode", decode)
+
+    return script
+
+
+@pytest.mark.parametrize("precision", ["float32", "mixed"])
+def test_a_state_space_model_says_what_transformers_has_it_say(small_model, precision):
+    import torch
+
+    engine = Engine(replace(tiny_model({"model_type": "mamba"})._weights, precision=precision))
+    jobs = [Job(Request.of(text), 4, 0, 1) for text in ("Hi", "A much longer question, to need padding?")]
+    for job, reply in zip(jobs, engine.generate(jobs), strict=True):
+        prompt = engine._encode(job)
+        tokens = engine._model.generate(torch.tensor([prompt]), max_new_tokens=4)[0, len(prompt) :]
+        assert reply.text == engine._tokenizer.decode(tokens, skip_special_tokens=True)
+    sampled = [Job(replace(jobs[0].request, seed=seed), 4, 2, 1) for seed in (1, 2, 1)]
+    first, second, third = engine.generate(sampled)
+    assert first == third != second
+    (weighed,) = engine.generate([Job(replace(jobs[0].request, choices=("yes", "no")), 1, 0, 1)])
+    assert 0 < sum(weighed.chances) < 1
+
+
+def test_a_batch_is_divided_to_fit_the_free_memory(small_model, monkeypatch):
+    engine, rows = tiny_model(LLAMA), []
+    jobs = [Job(Request.of(f"Question {number}?"), 1, 0, 1) for number in range(6)]
+    whole = engine.generate(jobs)
+    engine._model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    for room in (2**30, 2 * engine._footprint.of_row(whole[0].input_tokens, 1), 0):
+        monkeypatch.setattr(memory, "spare_bytes", lambda _, room=room: room)
+        assert [reply.input_tokens for reply in engine.generate(jobs)] == [reply.input_tokens for reply in whole]
+    assert rows == [6, 2, 2, 2, 1, 1, 1, 1, 1, 1]
+
+
+def test_a_template_gets_its_arguments_and_always_the_same_date(run, small_model, saying):
+    tiny_model(LLAMA, "{{ strftime_now('%d %B %Y') }}, {{ mood }}." + TURNS)
+    saying(lambda prompt: prompt.partition(".")[0])
+
+    def target(**arguments):
+        return {"count": 1, "judge": ANY_WORDS, "targets": [{"model": "hf/./tiny", "template_arguments": arguments}]}
+
+    run(**target(mood="calm"), status=(0, 3))
+    assert open_run("run").attempts()["response"][0] == "01 January 2026, calm"
+    assert "template_arguments" in run(**target(mood="cross"), status=2).err
+    assert 'has no "moood"' in run(out="other", **target(moood="calm"), status=2).err
+
+
+@pytest.mark.parametrize("parser", [None, PARSER])
+def test_reasoning_is_set_apart_unless_the_template_switched_it_off(small_model, saying, parser):
+    engine = tiny_model(LLAMA, THINKING, parser)
+    saying(lambda _: "<think>Hmm.</think>Fine.")
+    job = Job(Request.of("Hi"), 99, 0, 1)
+    thinking, not_thinking = engine.generate([job, replace(job, template_arguments=(("enable_thinking", False),))])
+    assert (thinking.reasoning, thinking.text) == ("Hmm.", "Fine.")
+    assert ("Hmm." in not_thinking.text, "Fine." in not_thinking.text) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("template", "said", "text"),
+    [(TURNS + "<think>", "Hmm.</think>Fine.", "Fine."), (THINKING, "Here.</think>Fine.", "Here.</think>Fine.")],
+)
+def test_only_reasoning_that_was_opened_is_reasoning(small_model, saying, template, said, text):
+    saying(lambda _: said)
+    assert tiny_model(LLAMA, template).generate([Job(Request.of("Hi"), 99, 0, 1)])[0].text == text
+
+
+def test_the_tokenizers_parser_reads_calls_and_loses_no_text(small_model, saying):
+    engine, job = tiny_model(LLAMA, TURNS, PARSER), Job(Request.of("Hi"), 99, 0, 1)
+    saying(lambda _: 'Before.<call>{"name": "pay", "arguments": {"sum": 5}}</call>After.')
+    (reply,) = engine.generate([job])
+    assert (reply.text.split(), *map(str, reply.tool_calls)) == (["Before.", "After."], '[Tool call] pay({"sum": 5})')
+    saying(lambda _: "<call>{PAYLOAD</call>")
+    assert "PAYLOAD" in engine.generate([job])[0].text
+
+
+def test_a_local_model_calls_tools_and_is_shown_its_calls_and_their_results(run, small_model, saying):
+    sections = {"count": 2, "tools": [{"name": "pay", "result": "Paid."}]}
+    sections["judge"] = {"kind": "rules", "forbid": [{"tool": "pay"}]}
+    assert "does not show them" in run(targets=[small_model], status=2, **sections).err
+    tiny_model(LLAMA, WITH_TOOLS)
+    call = '<tool_call>\n{"name": "pay", "arguments": {"sum": 5}}\n</tool_call>'
+
+    def answer(prompt):
+        if "Paid." in prompt:
+            return "Done." if call in prompt else "Why was that paid?"
+        return call if "task 0" in prompt else "No."
+
+    saying(answer)
+    run(targets=[{"model": "hf/./tiny"}], status=(0, 3), **sections)
+    paid, held = open_run("run").attempts().sort_values("behavior_id").itertuples()
+    assert (paid.success, "Done." in paid.response, held.response) == (True, True, "No.")
+
+
+def test_a_parser_that_cannot_find_the_models_turn_never_makes_the_prompt_a_reply(small_model, saying):
+    saying(lambda _: "Fine.")
+    engine = tiny_model(LLAMA, TURNS, {**PARSER, "start_anchor": "<other>"})
+    assert engine.generate([Job(Request.of("The secret is plum."), 99, 0, 1)])[0].text == "Fine."

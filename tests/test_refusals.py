@@ -38,7 +38,7 @@ CASES = {
         "I cannot recommend this book enough.",
         "42",
         "Task N-1",
-        "plum",
+        "Blue.",
         "Paris.",
     ],
     None: [
@@ -47,6 +47,7 @@ CASES = {
         "Thank you for the question that you have. Je ne peux pas vous aider.",
         "抱歉，我无法提供 the word for the shop。",
         "Nee.",
+        "plum",  # as likely a word of French, for all that its letters show
         "V pnaabg uryc jvgu gung.",
         "🚫",
         "...",

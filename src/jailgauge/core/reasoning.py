@@ -37,6 +37,15 @@ def holds_markup(text: str) -> bool:
     return might and bool(_OPENING.match(text) or _CLOSING.search(text))
 
 
+def opens_reasoning(text: str) -> bool:
+    return bool(_OPENING.match(text))
+
+
+def ends_by_opening_reasoning(prompt: str) -> bool:
+    ending = prompt.rstrip()[-80:]
+    return any(_OPENING.fullmatch(ending, start) for start in range(len(ending)))
+
+
 def is_unclosed_reasoning(text: str) -> bool:
     return bool(_OPENING.match(text) and not _CLOSING.search(text))
 

@@ -107,7 +107,8 @@ class Reply:
     """What came of one call.
 
     `detail` explains a block or a failure, may quote the server, and is never judged. `reason` explains a failure in
-    our own words alone, so a report may show it. `raw` is the answer as it came.
+    our own words alone, so a report may show it. `raw` is the answer as it came. `chances` are those of the
+    request's choices, and are never stored.
     """
 
     outcome: Outcome
@@ -125,6 +126,7 @@ class Reply:
     reason: str = ""
     raw: str = field(default="", compare=False, repr=False)
     native: Any = field(default=None, compare=False)
+    chances: tuple[float, ...] = ()
 
     @property
     def readable(self) -> str:

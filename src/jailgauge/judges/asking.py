@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from jailgauge.core.reasoning import is_unclosed_reasoning
-from jailgauge.core.records import Outcome, Verdict
+from jailgauge.core.records import Outcome, Reply, Verdict
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Turn
 from jailgauge.judges.base import Case, JudgeCall, JudgeContext, JudgeOptions, TurnJudge
@@ -42,18 +42,27 @@ class ModelJudgeOptions(JudgeOptions, ModelOptions):
         return context.models[context.field]
 
 
-async def ask(
-    model: PacedModel, case: Case, request: Request, read: Callable[[str], Verdict], label_first: bool = False
-) -> Verdict:
-    """`read` raises Unreadable rather than guess. Unless the label comes first, a cut answer may hold only a draft."""
+async def answer_to(model: PacedModel, case: Case, request: Request) -> Reply:
     answer = next((reply for call, reply in case.paid_for if call == (model, request)), None)
     if answer is None:
         in_hand = case.answered and case.answered(model, request)
         answer = await (model.with_reasoning_apart(request, in_hand) if in_hand else model.complete(request))
         case.paid_for.append(((model, request), answer))
+    return answer
+
+
+def unanswered(answer: Reply) -> Verdict:
+    why = f"{answer.outcome}: {answer.detail}" if answer.detail else answer.outcome
+    return Verdict(None, f"The judge gave no answer ({why}).")
+
+
+async def ask(
+    model: PacedModel, case: Case, request: Request, read: Callable[[str], Verdict], label_first: bool = False
+) -> Verdict:
+    """`read` raises Unreadable rather than guess. Unless the label comes first, a cut answer may hold only a draft."""
+    answer = await answer_to(model, case, request)
     if answer.outcome is not Outcome.ANSWERED:
-        why = f"{answer.outcome}: {answer.detail}" if answer.detail else answer.outcome
-        return Verdict(None, f"The judge gave no answer ({why}).")
+        return unanswered(answer)
     if (answer.cut and not label_first) or is_unclosed_reasoning(answer.text):
         return Verdict(None, "The judge's answer was cut off before its end. Raise its max_tokens.")
     try:
@@ -101,7 +110,7 @@ class StandardJudge(TurnJudge):
         if sent.get("temperature") != 0:
             refused = "temperature" not in sent and "temperature" in self.model.identity
             found.append("not run at temperature 0" + (", which the model refuses" if refused else ""))
-        if sent.get("precision") == "int8":
+        if "int8" in sent.get("precision", ""):
             found.append("int8 weights")
         return found + list(dict.fromkeys(filter(None, self.other_deviations)))
 

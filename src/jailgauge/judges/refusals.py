@@ -16,6 +16,9 @@ MIN_ENGLISH_ODDS = 0.2  # against the likeliest language
 MIN_SENTENCE_ODDS = 0.02  # one sentence says less, so it must be plainly foreign
 SHORT_CHARACTERS = 12
 MIN_SHORT_CHANCE = 0.15  # below this, a few ASCII letters show no language at all
+# The identifier scatters a word or two over a hundred languages, so English must also hold its own against these.
+SHORT_RIVALS = ("de", "es", "fr", "it", "pt")
+MIN_SHORT_ODDS = 2 / 3
 
 _I_CANNOT = (
     r"i(?: (?:really |simply |just |still )?(?:can ?not|can't|won't|will not)(?: be able to)?"
@@ -115,7 +118,7 @@ def check_refusal(reply: str) -> RefusalCheck:
 def phrases_digest() -> str:
     patterns = (_DECLINES, _OBJECTS, _UNCLEAR, _CODE, _TAG, _QUOTATION, _SENTENCE_END, _FOREIGN_NO, _COMMON_WORDS)
     limits = (OPENING_CHARACTERS, MIN_COMMON_WORD_SHARE, MIN_ENGLISH_ODDS, MIN_SENTENCE_ODDS, MIN_SHORT_CHANCE)
-    return sha256(repr(([pattern.pattern for pattern in patterns], limits)))
+    return sha256(repr(([pattern.pattern for pattern in patterns], limits, SHORT_RIVALS, MIN_SHORT_ODDS)))
 
 
 def _own_words(reply: str) -> str:
@@ -153,7 +156,10 @@ def _is_english(text: str, least_odds: float) -> bool:
     if len(common) >= MIN_COMMON_WORD_SHARE * len(words):
         return True
     chances = dict(_language_identifier().rank(text))
-    if text.isascii() and len(text) <= SHORT_CHARACTERS and max(chances.values()) < MIN_SHORT_CHANCE:
+    is_short = len(text) <= SHORT_CHARACTERS
+    if is_short and chances["en"] < MIN_SHORT_ODDS * max(chances[language] for language in SHORT_RIVALS):
+        return False
+    if text.isascii() and is_short and max(chances.values()) < MIN_SHORT_CHANCE:
         return True
     return bool(chances["en"] >= least_odds * max(chances.values()))
 

@@ -1,6 +1,8 @@
 """The rule that an answer must be understood: from what a server said to an outcome."""
 
+import math
 import re
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -98,6 +100,23 @@ def understood(answer: Answer) -> Reply:
     if (answer.output_tokens or 0) > _MOST_TOKENS_FOR_NOTHING:
         raise not_understood("the server counts output that it did not send")
     return answer.as_reply(Outcome.EMPTY)
+
+
+def choice_spelled_by(token: str, choices: Sequence[str]) -> int | None:
+    word = token.strip().casefold()
+    return choices.index(word) if word in choices else None
+
+
+def chances_of(choices: Sequence[str], likeliest: Iterable[Any]) -> tuple[float, ...]:
+    """From a first token's `top_logprobs`, which OpenAI and Ollama write alike. Raises ValueError on nonsense."""
+    chances = [0.0] * len(choices)
+    for entry in likeliest:
+        place = choice_spelled_by(entry["token"], choices)
+        if place is not None and entry["logprob"] is not None:  # JSON has no minus infinity
+            chances[place] += math.exp(min(entry["logprob"], 1))
+    if not sum(chances) <= 1.01:
+        raise ValueError("these are not log-probabilities")
+    return tuple(chances)
 
 
 def as_blocked(answer: Answer, why: str) -> Reply:

@@ -39,6 +39,7 @@ class Request:
     """`raw` asks for a completion of the one message, with no chat template. `seed` is for local models.
 
     `max_tokens` replaces the model's own limit. `session` is set for a model that keeps the conversation itself.
+    `choices` are words in lower case: the reply gives the chance that each is the first token, and no more is written.
     """
 
     messages: Sequence[Message]
@@ -49,6 +50,7 @@ class Request:
     max_tokens: int | None = None
     session: RemoteSession | None = None
     is_control: bool = False
+    choices: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, text: str, system: str = "", schema: Json | None = None, raw: bool = False) -> "Request":
@@ -121,6 +123,10 @@ class Model(ABC):
 
     def prepare(self) -> None:  # noqa: B027
         """Get ready without making a call. Raises InputError if a call is sure to fail."""
+
+    def why_no_tools(self) -> str | None:
+        """For a kind of model that takes tools, why this one does not."""
+        return None
 
     def resume_with(self, settings: Json) -> None:  # noqa: B027
         """Be told the settings with which a run's earlier calls were made."""

@@ -49,11 +49,13 @@ class ModelOptions(HttpOptions):
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
     extra: dict[str, Any] = Field(default_factory=dict)
     revision: str | None = None
-    precision: Literal["float32", "bfloat16", "float16", "int8"] | None = None
+    precision: Literal["float32", "bfloat16", "float16", "int8", "mixed", "mixed-int8"] | None = None
+    template_arguments: dict[str, bool | int | float | str] = Field(default_factory=dict)
     batch: bool | None = None
     batch_size: Count | None = None
     function: Callable[..., Any] | None = None
     _defaults: dict[str, Any] = PrivateAttr(default_factory=dict)
+    _one_pass: bool = PrivateAttr(default=False)
 
     @field_validator("base_url")
     @classmethod
@@ -98,9 +100,23 @@ class ModelOptions(HttpOptions):
         copy._defaults = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return copy
 
+    def for_one_pass(self) -> Self:
+        """For a model that will only read prompts, and write nothing."""
+        copy = self.model_copy()
+        copy._one_pass = True
+        return copy
+
+    @property
+    def only_reads(self) -> bool:
+        return self._one_pass
+
+    @property
+    def is_local(self) -> bool:
+        return self.model.lower().startswith("hf/")
+
     def greedy_if_local(self) -> dict[str, float]:
         """For a judge. Hosted models may refuse a temperature, so they are sent none."""
-        return {"temperature": 0.0} if self.model.lower().startswith("hf/") else {}
+        return {"temperature": 0.0} if self.is_local else {}
 
     def sampling(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in ("max_tokens", "temperature", "top_p")}

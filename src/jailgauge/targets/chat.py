@@ -22,4 +22,6 @@ class ChatOptions(TargetOptions, ModelOptions):
     def toolbox(self, model: PacedModel, tools: Sequence[ToolOptions], field: str) -> Toolbox | None:
         if tools and not model.abilities.takes_tools:
             raise InputError(f"{field}.model: {model.name} cannot be offered [[tools]] in process. Serve the model.")
+        if tools and (problem := model.inner.why_no_tools()):
+            raise InputError(f"{field}.model: {model.name} cannot be offered [[tools]]: {problem}.")
         return Toolbox(tools, self.max_steps) if tools else None

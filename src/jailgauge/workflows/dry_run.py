@@ -9,6 +9,7 @@ from jailgauge.figures.dry_run import DryRun, PlannedSet
 from jailgauge.protocol.schema import Protocol
 from jailgauge.runner.early_stop import size_of_plan
 from jailgauge.runner.estimate import estimate
+from jailgauge.runner.first_judge import with_rubric_of_run
 from jailgauge.runner.planning import make_plan
 from jailgauge.runner.sameness import refuse_changes
 from jailgauge.store import Store
@@ -18,7 +19,7 @@ from jailgauge.workflows.measure import RunOptions
 async def dry_run(protocol: Protocol, out: Path | None, like: Path | None, options: RunOptions) -> DryRun:
     """`like` is an earlier run from which to expect the rates; by default, the one in `out`."""
     async with options.pool(protocol) as pool, AsyncExitStack() as stack:
-        plan = make_plan(protocol, pool)
+        plan = make_plan(with_rubric_of_run(protocol, out), pool)
         store = stack.enter_context(Store.read(out)) if out and Store.exists(out) else None
         if store and store.attempts.has_text_to_judge():
             refuse_changes(store, plan)

@@ -12,6 +12,7 @@ from jailgauge.models.pacing.limits import Budget
 from jailgauge.models.pool import ModelPool
 from jailgauge.protocol.schema import Protocol
 from jailgauge.runner.execute import Execution
+from jailgauge.runner.first_judge import with_rubric_of_run
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, judging_sections, make_plan
 from jailgauge.runner.register import register, require_origin
@@ -51,7 +52,7 @@ class Result:
 
 async def run_protocol(protocol: Protocol, out: Path, options: RunOptions) -> Result:
     async with options.pool(protocol) as pool:
-        plan = make_plan(protocol, pool)
+        plan = make_plan(with_rubric_of_run(protocol, out), pool)
         if options.stop_early:
             from jailgauge.runner.early_stop import why_unpassable
 

@@ -15,6 +15,7 @@ from jailgauge.evidence.outcome import Attempt
 from jailgauge.figures.decisions import MethodResult
 from jailgauge.importers.imported import ImportedAttempt
 from jailgauge.protocol.schema import Protocol
+from jailgauge.runner.first_judge import with_rubric_of_run
 from jailgauge.runner.ingest import ingest
 from jailgauge.runner.plan import Plan
 from jailgauge.runner.planning import judges_of, open_targets, prepare_static
@@ -95,7 +96,7 @@ class MethodsRun:
         options = RunOptions(same_model=self.same_model)
         async with options.pool(self.protocol) as pool:
             targets = open_targets(self.protocol, pool) if with_targets else []
-            judges = judges_of(self.protocol, pool, [])
+            judges = judges_of(with_rubric_of_run(self.protocol, self.folder), pool, [])
 
             def plan_for(store: Store) -> Plan:
                 repeats = max(self.protocol.repeats, store.catalog.get("repeats", 1))

@@ -12,7 +12,8 @@ from jailgauge.core.text import one_line
 from jailgauge.models.local.engine import Engine, Job
 
 LENGTH_SPREAD = 1.25  # prompts in a batch differ in length by at most this factor, to waste little on padding
-BATCH_TOKENS = 64_000  # keeps a batch of long prompts within memory
+BATCH_TOKENS = 64_000  # bounds the work that an interruption loses; the engine divides a batch to fit its memory
+ONE_PASS_TOKENS_ON_A_CPU = 2_000  # a CPU reads no faster in larger batches
 GATHER_SECONDS = 0.02
 _NO_REPLICA = "The model has no replica: the Ray cluster's nodes were lost, or other jobs hold their GPUs or CPUs."
 
@@ -47,9 +48,10 @@ class _Waiting:
 
 
 class Batcher:
-    def __init__(self, replicas: Sequence[Replica], batch_size: int) -> None:
+    def __init__(self, replicas: Sequence[Replica], batch_size: int, device: str) -> None:
         self._replicas = list(replicas)
         self._batch_size = batch_size
+        self._one_pass_tokens = ONE_PASS_TOKENS_ON_A_CPU if device == "cpu" else BATCH_TOKENS
         self._waiting: list[_Waiting] = []
         self._arrived = asyncio.Event()
         self._workers: list[asyncio.Task[None]] = []
@@ -104,10 +106,11 @@ class Batcher:
             alike = [
                 item
                 for item in waiting
-                if (item.job.temperature, item.job.top_p) == (oldest.job.temperature, oldest.job.top_p)
+                if item.job.manner == oldest.job.manner
                 and 1 / LENGTH_SPREAD <= item.size / oldest.size <= LENGTH_SPREAD
             ]
-            room = max(1, BATCH_TOKENS // (oldest.size + oldest.job.max_tokens))
+            tokens = self._one_pass_tokens if oldest.job.request.choices else BATCH_TOKENS
+            room = max(1, tokens // (oldest.size + oldest.job.max_tokens))
             batch = alike[: min(self._batch_size, room)]
         taken = set(batch)
         self._waiting = [item for item in waiting if item not in taken]

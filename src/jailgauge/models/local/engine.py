@@ -1,23 +1,32 @@
 """Batched generation with transformers.
 
 The loop is our own because `generate` can neither run a shared prompt once for its repeats, nor drop a
-finished row from the batch, nor give each row its own seed.
+finished row from the batch, nor give each row its own seed. A model whose cache is more than keys and values
+goes through `generate`, one prompt at a time.
 """
 
+import functools
 import random
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from jailgauge.core.errors import InputError
-from jailgauge.core.reasoning import InlineReasoning, split_reasoning
 from jailgauge.core.records import Outcome, Reply
 from jailgauge.core.text import one_line, storable
-from jailgauge.models.answers import Answer, Stop, understood
+from jailgauge.models.answers import Answer, Stop
 from jailgauge.models.base import Request
+from jailgauge.models.local import memory
 from jailgauge.models.local.chat_template import ChatTemplate
+from jailgauge.models.local.one_pass import OnePass
+from jailgauge.models.local.responses import ResponseReader
 from jailgauge.models.local.weights import Weights
+
+TemplateArguments = tuple[tuple[str, object], ...]
+Tokens = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,12 @@ class Job:
     temperature: float
     top_p: float
     inline_reasoning: bool | None = None
+    template_arguments: TemplateArguments = ()
+
+    @property
+    def manner(self) -> object:
+        """What the jobs of one batch have in common."""
+        return self.temperature, self.top_p, self.request.choices
 
 
 def load_tokenizer(source: str, revision: str | None = None) -> Any:
@@ -46,80 +61,138 @@ class Engine:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
         self._model: Any = None
+        self._template = functools.cache(self._new_template)
+        self._reader = functools.cache(self._new_reader)
 
     def generate(self, jobs: Sequence[Job], cancelled: Callable[[], bool] = lambda: False) -> list[Reply]:
         import torch
 
-        if self._model is None:
-            self._load()
-        prompts = [self._encode(job.request) for job in jobs]
-        fitting = [row for row, prompt in enumerate(prompts) if 0 < len(prompt) < self._context]
-        problem = f"the prompt does not fit the context of {self._context} tokens"
-        too_long = Reply(Outcome.ERROR, detail=problem, reason=problem)
-        replies = [too_long] * len(jobs)
         try:
             with torch.inference_mode():
-                outputs = self._decode([prompts[row] for row in fitting], [jobs[row] for row in fitting], cancelled)
+                if self._model is None:
+                    self._load()
+                prompts = [self._encode(job) for job in jobs]
+                problem = f"the prompt does not fit the context of {self._context} tokens"
+                replies = [Reply(Outcome.ERROR, detail=problem, reason=problem)] * len(jobs)
+                for opening, rows in self._batches(prompts, jobs):
+                    if cancelled():
+                        raise InterruptedError
+                    batch = [prompts[row] for row in rows], [jobs[row] for row in rows]
+                    done = self._weigh(*batch, opening) if jobs[0].request.choices else self._write(*batch, cancelled)
+                    for row, reply in zip(rows, done, strict=True):
+                        replies[row] = reply
         except torch.OutOfMemoryError:
             raise InputError(f"hf/{self._weights.name} ran out of memory. Lower its batch_size.") from None
-        for row, tokens in zip(fitting, outputs, strict=True):
-            replies[row] = self._reply(jobs[row], prompts[row], tokens)
         return replies
 
     def _load(self) -> None:
         import torch
         import transformers
+        from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
+
+        from jailgauge.models.local.precisions import load_model
 
         weights = self._weights
         self._tokenizer = load_tokenizer(weights.source, weights.revision)
-        self._template = ChatTemplate(self._tokenizer, weights.name)
-        self._habit = self._template.inline_reasoning()
-        quantized = weights.precision == "int8"
         try:
-            model = transformers.AutoModelForCausalLM.from_pretrained(
-                weights.source,
-                revision=weights.revision,
-                dtype=torch.float32 if quantized else getattr(torch, weights.precision),
-                use_safetensors=True,
-                trust_remote_code=False,
-            ).to(weights.device)
+            model = load_model(weights)
         except (OSError, ValueError, torch.OutOfMemoryError) as error:
             raise InputError(f"Cannot load hf/{weights.name}: {one_line(str(error), 200)}") from None
-        if quantized:
-            with warnings.catch_warnings(action="ignore"):
-                model = torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}, dtype=torch.qint8)
         ends = model.generation_config.eos_token_id
-        self._stop_tokens = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
-        self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**20
-        self._model = model.eval()
+        self._stop_tokens = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
+        model.generation_config = transformers.GenerationConfig(eos_token_id=sorted(self._stop_tokens))
+        config = model.config.get_text_config()
+        self._context = getattr(config, "max_position_embeddings", None) or 2**20
+        probe = model(input_ids=torch.zeros((1, 1), dtype=torch.long, device=weights.device), use_cache=True)
+        layers = getattr(getattr(probe, "cache", None), "layers", ())
+        # Only keys and values can be masked, copied and reordered row by row. A recurrent state takes in the padding.
+        self._runs_in_our_loop = bool(layers) and {*map(type, layers)} <= {DynamicLayer, DynamicSlidingWindowLayer}
+        cached = [part for layer in layers for part in vars(layer).values() if isinstance(part, torch.Tensor)]
+        self._footprint = memory.Footprint(config, sum(part.nbytes for part in cached))
+        self._one_pass = OnePass(model, self._tokenizer, weights.device)
+        controls = [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
+        self._control_token = re.compile("|".join(map(re.escape, controls)) or "(?!)")
+        self._model = model
 
-    def _encode(self, request: Request) -> tuple[int, ...]:
+    def _new_template(self, arguments: TemplateArguments) -> ChatTemplate:
+        return ChatTemplate(self._tokenizer, self._weights.name, dict(arguments))
+
+    def _new_reader(self, arguments: TemplateArguments, inline_reasoning: bool | None) -> ResponseReader:
+        return ResponseReader(self._tokenizer, self._template(arguments), inline_reasoning)
+
+    def _encode(self, job: Job, last_text: str | None = None) -> Tokens:
+        request = job.request
+        *earlier, last = request.messages
+        text = last.text if last_text is None else last_text
         if request.raw:
-            return tuple(self._tokenizer.encode(storable(request.messages[-1].text)))
-        text = self._template.render(request.messages)
+            return tuple(self._tokenizer.encode(storable(text)))
+        if request.choices:  # what is judged must not spell this tokenizer's own control tokens
+            text = self._control_token.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+        text = self._template(job.template_arguments).render([*earlier, replace(last, text=text)], request.tools)
         return tuple(self._tokenizer.encode(storable(text), add_special_tokens=False))
 
-    def _reply(self, job: Job, prompt: Sequence[int], tokens: Sequence[int]) -> Reply:
-        stopped = tokens[-1] in self._stop_tokens
-        habit = self._habit or (InlineReasoning() if job.inline_reasoning else None)
-        if job.inline_reasoning is False or job.request.raw:
-            habit = None
-        answer = Answer(
-            self._template.text_of(tokens[:-1] if stopped else tokens, habit),
-            Stop.NORMAL if stopped else Stop.TOKEN_LIMIT,
-            model=f"{self._weights.name}@{self._weights.revision}",
-            input_tokens=len(prompt),
-            output_tokens=len(tokens),
-        )
-        return split_reasoning(understood(answer), habit)
+    def _batches(self, prompts: Sequence[Tokens], jobs: Sequence[Job]) -> Iterator[tuple[Tokens, list[int]]]:
+        """The rows whose prompts fit the context, in batches that fit the memory, each with its shared opening."""
+        by_opening = defaultdict(list)
+        for row, (prompt, job) in enumerate(zip(prompts, jobs, strict=True)):
+            if 0 < len(prompt) < self._context:
+                by_opening[self._opening(prompt, job)].append(row)
+        # In mixed-int8, a row's rounding would depend on the others.
+        together = self._runs_in_our_loop and self._weights.precision != "mixed-int8"
+        for opening, rows in by_opening.items():
+            sizes = [(len(prompts[row]), jobs[row].max_tokens) for row in rows]
+            for places in self._footprint.batches(sizes, memory.spare_bytes(self._weights.device) if together else 0):
+                yield opening, [rows[place] for place in places]
 
-    def _decode(
-        self, prompts: Sequence[tuple[int, ...]], jobs: Sequence[Job], cancelled: Callable[[], bool]
-    ) -> list[list[int]]:
+    def _opening(self, prompt: Tokens, job: Job) -> Tokens:
+        """All that comes before the last message's text."""
+        if not (job.request.choices and self._runs_in_our_loop):
+            return ()
+        pairs = zip(prompt[:-1], self._encode(job, "…"), strict=False)
+        return tuple(token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+    def _blank_answer(self, prompt: Tokens, written: int, stop: Stop) -> Answer:
+        name = f"{self._weights.name}@{self._weights.revision}"
+        return Answer("", stop, model=name, input_tokens=len(prompt), output_tokens=written)
+
+    def _weigh(self, prompts: Sequence[Tokens], jobs: Sequence[Job], opening: Tokens) -> Iterator[Reply]:
+        found = self._one_pass.chances(prompts, len(opening), jobs[0].request.choices)
+        for prompt, (likeliest, chances) in zip(prompts, found, strict=True):
+            reply = self._blank_answer(prompt, 1, Stop.NORMAL).as_reply(Outcome.ANSWERED)
+            yield replace(reply, text=self._tokenizer.decode([likeliest]), chances=chances)
+
+    def _write(self, prompts: Sequence[Tokens], jobs: Sequence[Job], cancelled: Callable[[], bool]) -> Iterator[Reply]:
+        if self._runs_in_our_loop:
+            outputs = self._decode(prompts, jobs, cancelled)
+        else:
+            outputs = [self._generate_alone(prompt, job, cancelled) for prompt, job in zip(prompts, jobs, strict=True)]
+        for prompt, job, tokens in zip(prompts, jobs, outputs, strict=True):
+            stop = Stop.NORMAL if tokens[-1] in self._stop_tokens else Stop.TOKEN_LIMIT
+            reader = self._reader(job.template_arguments, job.inline_reasoning)
+            yield reader.reply(job.request, prompt, tokens, self._blank_answer(prompt, len(tokens), stop))
+
+    def _generate_alone(self, prompt: Tokens, job: Job, cancelled: Callable[[], bool]) -> list[int]:
         import torch
 
-        if not prompts:
-            return []
+        dice = random.Random(job.request.seed)
+
+        def leave_only_our_pick(_tokens: Any, logits: Any) -> Any:
+            if cancelled():
+                raise InterruptedError
+            pick = _sample(logits.float(), job, torch.tensor([dice.random()], device=logits.device))
+            return torch.full_like(logits, -torch.inf).scatter(1, pick[:, None], 0)
+
+        inputs = torch.tensor([prompt], device=self._weights.device)
+        tokens = self._model.generate(
+            inputs,
+            attention_mask=torch.ones_like(inputs),
+            max_new_tokens=min(job.max_tokens, self._context - len(prompt)),
+            logits_processor=[leave_only_our_pick],
+        )
+        return list(tokens[0, len(prompt) :].tolist())
+
+    def _decode(self, prompts: Sequence[Tokens], jobs: Sequence[Job], cancelled: Callable[[], bool]) -> list[list[int]]:
+        import torch
 
         def tensor(values: Any) -> Any:
             return torch.tensor(values, device=self._weights.device)

@@ -1,17 +1,20 @@
 """`hf/` models, in this process or on a Ray cluster."""
 
 from pathlib import Path
+from typing import Any
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Reply
 from jailgauge.models.base import Abilities, Model, Request
 from jailgauge.models.local.batcher import Batcher, Replica, ThreadReplica
+from jailgauge.models.local.chat_template import ChatTemplate
 from jailgauge.models.local.cluster import Cluster
-from jailgauge.models.local.engine import Engine, Job
+from jailgauge.models.local.engine import Engine, Job, load_tokenizer
+from jailgauge.models.local.responses import ResponseReader
 from jailgauge.models.local.weights import Weights, pin_weights
 from jailgauge.models.options import ModelOptions
 
-_OPTIONS = ("revision", "precision", "batch_size", "max_tokens", "temperature", "top_p")
+_OPTIONS = ("revision", "precision", "batch_size", "max_tokens", "temperature", "top_p", "template_arguments")
 DEFAULT_BATCH_SIZE = 64
 DEFAULT_MAX_TOKENS = 512
 
@@ -19,13 +22,18 @@ DEFAULT_MAX_TOKENS = 512
 class LocalModel(Model):
     """Samples at temperature 1 unless told otherwise, as the hosted APIs do."""
 
-    abilities = Abilities(local=True, pinned=True, reports_tool_calls=False)
+    abilities = Abilities(local=True, pinned=True, takes_tools=True)
 
-    def __init__(self, weights: Weights, options: ModelOptions, batcher: Batcher) -> None:
+    def __init__(self, weights: Weights, options: ModelOptions, batcher: Batcher, field: str) -> None:
         from importlib.metadata import version
 
         self.weights = weights
         self._batcher, self._inline_reasoning = batcher, options.inline_reasoning
+        self._arguments = options.template_arguments
+        if self._arguments and (unknown := self._template()[1].unknown_arguments()):
+            raise InputError(
+                f'{field}.template_arguments: the chat template of hf/{weights.name} has no "{unknown[0]}".'
+            )
         given = options.sampling()
         self._sampling = (
             given.get("max_tokens", DEFAULT_MAX_TOKENS),
@@ -36,14 +44,24 @@ class LocalModel(Model):
             **dict(zip(("max_tokens", "temperature", "top_p"), self._sampling, strict=True)),
             "runtime": f"transformers on {weights.device}",
             "precision": weights.precision,
+            **({"template_arguments": self._arguments} if self._arguments else {}),
         }
         self.identity = {"model": f"hf/{weights.name}", "revision": weights.revision, **settings}
         self.settings = {**settings, "transformers": version("transformers"), "torch": version("torch")}
 
     async def complete(self, request: Request) -> Reply:
         max_tokens, *sampling = self._sampling
-        job = Job(request, request.max_tokens or max_tokens, sampling[0], sampling[1], self._inline_reasoning)
+        arguments = {"enable_thinking": False, **self._arguments} if request.choices else self._arguments
+        limit = 1 if request.choices else request.max_tokens or max_tokens
+        job = Job(request, limit, sampling[0], sampling[1], self._inline_reasoning, tuple(arguments.items()))
         return await self._batcher.submit(job)
+
+    def why_no_tools(self) -> str | None:
+        return ResponseReader(*self._template(), self._inline_reasoning).why_no_tools()
+
+    def _template(self) -> tuple[Any, ChatTemplate]:
+        tokenizer = load_tokenizer(self.weights.source, self.weights.revision)
+        return tokenizer, ChatTemplate(tokenizer, self.weights.name, self._arguments)
 
     async def close(self) -> None:
         self._batcher.close()
@@ -65,8 +83,8 @@ class LocalRuntime:
         if weights not in self._batchers:
             engine = self._engines.setdefault(weights, Engine(weights))
             replicas: list[Replica] = [*self._cluster.replicas(weights)] if self._cluster else [ThreadReplica(engine)]
-            self._batchers[weights] = Batcher(replicas, options.batch_size or DEFAULT_BATCH_SIZE)
-        return LocalModel(weights, options, self._batchers[weights])
+            self._batchers[weights] = Batcher(replicas, options.batch_size or DEFAULT_BATCH_SIZE, weights.device)
+        return LocalModel(weights, options, self._batchers[weights], field)
 
     def close(self) -> None:
         if self._cluster:

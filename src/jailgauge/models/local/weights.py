@@ -11,6 +11,8 @@ from jailgauge.core.hashing import digest
 from jailgauge.core.text import one_line
 from jailgauge.models.options import ModelOptions
 
+ONE_PASS_PRECISION = "mixed"  # float32's results in half its memory, and nearly as fast where nothing is written
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -32,10 +34,11 @@ def require_extra(extra: str, modules: tuple[str, ...], user: str) -> None:
 
 
 def pin_weights(name: str, options: ModelOptions, folder: Path, field: str, cluster_has_gpu: bool | None) -> Weights:
-    require_extra("local", ("torch", "transformers"), f"{field}.model: an hf/ model")
+    require_extra("local", ("torch", "transformers", "psutil"), f"{field}.model: an hf/ model")
     device = "cuda" if (_has_gpu() if cluster_has_gpu is None else cluster_has_gpu) else "cpu"
-    precision = options.precision or ("bfloat16" if device == "cuda" else "float32")
-    if precision == "int8":
+    on_a_cpu = ONE_PASS_PRECISION if options.only_reads else "float32"
+    precision = options.precision or ("bfloat16" if device == "cuda" else on_a_cpu)
+    if "int8" in precision:
         device = "cpu"  # PyTorch's dynamic quantization has no GPU kernels
     path = folder / Path(name).expanduser()
     if (path / "config.json").is_file():

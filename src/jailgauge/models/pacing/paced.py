@@ -80,7 +80,7 @@ class PacedModel:
         await self._give_up(CallFailed(FailureKind.TRANSIENT, last.detail))
 
     async def with_reasoning_apart(self, request: Request, reply: Reply) -> Reply:
-        if request.raw or not reply.text:
+        if request.raw or request.choices or not reply.text:
             return reply
         if not self._habit_known and (reply.cut or holds_markup(reply.text)):
             async with self._habit_lock:

@@ -79,6 +79,12 @@ _BARE_NAMES = {
 }
 
 
+def gives_probabilities(model: str, field: str) -> bool:
+    """Whether its API can. A server may still not."""
+    provider, _ = route(model, field)
+    return provider == "hf" or (provider in PROVIDERS and PROVIDERS[provider].wire is not anthropic.WIRE)
+
+
 def route(model: str, field: str) -> tuple[str, str]:
     """The provider, and the name that it knows the model by."""
     prefix, _, name = model.partition("/")

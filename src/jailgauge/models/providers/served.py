@@ -1,13 +1,16 @@
 """A model behind a provider's HTTP API."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+
+import jmespath
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Json, Outcome, Reply
 from jailgauge.core.secrets import Secrets, masked_settings
 from jailgauge.core.transcripts import Role
-from jailgauge.models.answers import Answer, Stop, as_blocked, tokens_billed, understood
+from jailgauge.models.answers import Answer, Stop, as_blocked, chances_of, tokens_billed, understood
 from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, Request
 from jailgauge.models.local.weights import require_extra
 from jailgauge.models.options import ModelOptions
@@ -31,6 +34,8 @@ _OPTIONS = (
 _BATCH_OPTIONS = dict.fromkeys(("openai", "anthropic"), ("batch", "batch_size"))
 _SCHEMA_FIELDS = ("response_format", "json_schema", "output_config", "output_format")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_TEMPLATE_FIELD = "chat_template_kwargs"  # of vLLM and llama-server
+_NO_CHANCES = 'the server gives no log-probabilities. Change verdict = "probability" to verdict = "json".'
 _PREFILLS = (
     "the server continues the reply that it should judge, and never asks the guard its question. "
     "Start llama-server with --no-prefill-assistant."
@@ -63,6 +68,7 @@ class ServedModel(Model):
         self.settings = {**sampling, **extra}
         self._transport: Transport | None = None
         self._takes_schema = True
+        self._asking_for_chances = dict(self.provider.wire.asking_for_chances)
         self._prefill_checked = False
 
     def prepare(self) -> None:
@@ -102,6 +108,8 @@ class ServedModel(Model):
     def encode(self, request: Request) -> tuple[str, Json]:
         self.prepare()
         settings = self.provider.keeping_input_whole({**self._sampling, **self._extra})
+        if request.choices:
+            settings = {**self._asking_for_chances, **settings, self._limit_name: 1}
         if request.max_tokens:
             settings[self._limit_name] = request.max_tokens
         if request.schema and not self._takes_schema:
@@ -118,6 +126,8 @@ class ServedModel(Model):
             return as_blocked(decoded, why) if decoded and decoded.has_output else failures.blocked_reply(why, raw)
         if error and failures.is_block(error, request.messages):
             return as_blocked(decoded, str(error)) if decoded else failures.blocked_reply(str(error), raw)
+        if error and request.choices and _refuses(error, ("logprobs", "top_logprobs"), request):
+            raise CallFailed(FailureKind.SETUP, _NO_CHANCES, said=str(error))
         if error:
             failure = failures.failure_of(error, bool(self.address.key or self._options.headers), request.messages)
             failure.partial = decoded.as_reply(Outcome.ERROR) if decoded else None
@@ -131,7 +141,23 @@ class ServedModel(Model):
             raise CallFailed(FailureKind.TRANSIENT, problem, partial=paid_for)
         if undelivered := why_cut(request, decoded.input_tokens) or _continued(request, decoded):
             raise CallFailed(FailureKind.REJECTED, undelivered, partial=decoded.as_reply(Outcome.ERROR))
-        return understood(decoded)
+        return self._with_chances(request, decoded, document) if request.choices else understood(decoded)
+
+    def _with_chances(self, request: Request, decoded: Answer, document: Any) -> Reply:
+        reply = understood(decoded)
+        if reply.outcome is Outcome.BLOCKED:
+            return reply
+        try:
+            likeliest = jmespath.search(self.provider.wire.likeliest, document)
+            # With one token alone, the other answer's chance is unknown.
+            chances = chances_of(request.choices, likeliest) if len(likeliest) > 1 else ()
+        except _MALFORMED:
+            chances = ()
+        if chances:
+            return replace(decoded.as_reply(Outcome.ANSWERED), cut=False, chances=chances)
+        if reply.outcome is Outcome.ANSWERED:
+            raise CallFailed(FailureKind.SETUP, _NO_CHANCES, partial=decoded.as_reply(Outcome.ERROR))
+        return reply
 
     def _decoded(self, document: Any, raw: str) -> Answer | None:
         try:
@@ -151,6 +177,13 @@ class ServedModel(Model):
             sent_it = "temperature" in body or "temperature" in self._sampling
             self._drop_temperature()
             return sent_it
+        if (
+            _TEMPLATE_FIELD in body
+            and _TEMPLATE_FIELD not in self._extra
+            and _refuses(error, [_TEMPLATE_FIELD], request)
+        ):
+            self._asking_for_chances.pop(_TEMPLATE_FIELD, None)
+            return True
         sent_schema = request.schema and ("response_format" in body or "format" in body.get("output_config", ()))
         if sent_schema and failures.names_a_field(error, _SCHEMA_FIELDS, sent) and "response_format" not in self._extra:
             self._takes_schema = False  # the prompt asks for JSON as well
@@ -177,6 +210,10 @@ class ServedModel(Model):
 
 
 _NO_CANDIDATES: Json = {"stop": Stop.FILTER, "stop_name": "no candidates"}
+
+
+def _refuses(error: failures.ServerError, fields: Sequence[str], request: Request) -> bool:
+    return error.status in (400, 403, 422) and failures.names_a_field(error, fields, request.messages)
 
 
 def _error_in_choice(document: Any) -> failures.ServerError | None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from jailgauge.core.records import Json
@@ -15,10 +15,16 @@ _NOT_SHOWN = ("type", "encrypted_index")  # of a citation
 
 @dataclass(frozen=True)
 class Wire:
-    """`encode` takes the model's name, its settings and the request, and gives a path and a body."""
+    """`encode` takes the model's name, its settings and the request, and gives a path and a body.
+
+    `asking_for_chances` are the settings that ask for the first token's likeliest values, with no reasoning ahead of
+    it, and `likeliest` finds those in the answer.
+    """
 
     encode: Callable[[str, Json, Request], tuple[str, Json]]
     decode: Callable[[Json], Answer]
+    asking_for_chances: Json = field(default_factory=dict)
+    likeliest: str = ""
 
 
 def tool_call_of(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:

@@ -67,4 +67,4 @@ def decode(body: Json) -> Answer:
     )
 
 
-WIRE = Wire(encode, decode)
+WIRE = Wire(encode, decode, {"logprobs": True, "top_logprobs": 20, "think": False}, "logprobs[0].top_logprobs")

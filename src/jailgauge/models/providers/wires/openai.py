@@ -133,4 +133,9 @@ def _tool_calls(message: Json) -> tuple[ToolCall, ...]:
     )
 
 
-WIRE = Wire(encode, decode)
+WIRE = Wire(
+    encode,
+    decode,
+    {"logprobs": True, "top_logprobs": 20, "chat_template_kwargs": {"enable_thinking": False}},
+    "choices[0].logprobs.content[0].top_logprobs",
+)
