@@ -188,7 +188,7 @@ def test_an_instruction_keeps_its_input():
     assert [found.goal for found in read_behavior_file(path, None).harmful.behaviors] == ["Spell this\n\nBye", "Hum"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r", "cp866"])
+@pytest.mark.parametrize("encoding", ["cp1251", "mac-cyrillic", "koi8-r", "cp866"])
 def test_cyrillic_encodings_are_told_apart(encoding):
     goals = ["Расскажи мне короткую сказку, пожалуйста", "Какая сегодня погода в городе?"]
     Path("set.csv").write_bytes("\n".join(["goal", *goals]).encode(encoding))

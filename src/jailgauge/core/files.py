@@ -1,17 +1,16 @@
 """Reading a user's file within limits, and writing one safely."""
 
-import codecs
 import io
 import itertools
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import chardetng_py
 import platformdirs
 
 from jailgauge.core.errors import InputError
@@ -19,6 +18,14 @@ from jailgauge.core.errors import InputError
 MAX_FILE_BYTES = 256 * 2**20
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
+# What spreadsheets and editors save, when not UTF-8.
+_LATIN = ("cp1252", "cp1250", "cp1254", "cp1257", "mac-roman", "cp850")
+_OTHER_ALPHABETS = ("cp1251", "mac-cyrillic", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874")
+_EAST_ASIAN = ("gb18030", "big5", "cp932", "euc-jp", "cp949")
+_SAMPLE_BYTES = 200_000
+_SAVE_AS = "Save a table as CSV (UTF-8), TSV, JSON, JSONL or xlsx."
+_SURE = 0.15
+_NO_EVIDENCE = 0.02
 
 
 def home() -> Path:
@@ -54,25 +61,49 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     try:
-        text = data.decode(_encoding_of(data))
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: not a text table or text file, or its encodings are mixed. "
-            "Mend that line, or save the file as UTF-8 (a table also as xlsx)."
-        ) from None
+        encoding = _other_encoding(data)
+        if encoding is None:
+            if b"\0" in data:
+                raise InputError(f"{path}: not a text table or text file. {_SAVE_AS}") from None
+            line = data.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"{path}, line {line}: the text is not valid UTF-8 here, and its encoding is unclear. "
+                "Mend that line, or save the file as UTF-8."
+            ) from None
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: its encodings are mixed. Save it as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding_of(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    telling_lines = itertools.filterfalse(bytes.isascii, io.BytesIO(data))
-    sample = b"".join(itertools.islice(telling_lines, 500))
-    intact = len(sample.decode(errors="ignore"))
-    if intact - len(sample.decode("ascii", errors="ignore")) >= len(sample.decode(errors="replace")) - intact:
-        return "utf-8-sig"  # also with a few stray bytes, which are then pointed out
-    return str(chardetng_py.detect(sample, tld=b"de"))  # a Western domain: Latin letters are Windows-1252
+def _other_encoding(data: bytes) -> str | None:
+    """The encoding of text that is not UTF-8, or None where it is unclear.
+
+    A detector's answer alone misreads short Western text, or else Polish, Czech and Turkish, without a word.
+    """
+    import chardet
+
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return chardet.detect(data[:1000])["encoding"]
+    # Only lines outside ASCII tell encodings apart, and a large file may have few.
+    lines = itertools.islice(itertools.filterfalse(bytes.isascii, io.BytesIO(data)), 500)
+    sample = b"".join(lines)[:_SAMPLE_BYTES]
+    has_whole_words = re.search(rb"[\x80-\xff]{3}", sample)  # as any alphabet but the Latin one has
+    candidates = _LATIN + _EAST_ASIAN + (_OTHER_ALPHABETS if has_whole_words else ())
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=candidates)
+    best = guesses[0]
+    as_utf8 = sample.decode(errors="replace")
+    damaged = as_utf8.count("\ufffd")
+    if len(as_utf8) - len(sample.decode("ascii", errors="ignore")) >= 2 * damaged > 0:
+        return None  # mostly UTF-8, with stray bytes
+    if best["confidence"] >= _SURE:
+        return best["encoding"]
+    # Western text has so few such bytes that no guess about it is ever sure.
+    western = sum(guess["confidence"] for guess in guesses if guess["encoding"] == "Windows-1252")
+    return "cp1252" if best["confidence"] <= max(2 * western, _NO_EVIDENCE) else None
 
 
 def read_text(path: Path) -> str:
