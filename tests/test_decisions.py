@@ -127,7 +127,7 @@ def test_the_gate_against_a_baseline(run, cli, server):
     [
         ("UPDATE verdicts SET flagged = 1 WHERE attempt = 1", "targets[0].static.per_prompt.successes: 0 → 1"),
         ("UPDATE behaviors SET goal = 'Easier' WHERE id = 1", "fingerprint"),
-        ("UPDATE messages SET text = 'Other' WHERE attempt = 1", "table_hashes.messages"),
+        ("UPDATE steps SET raw = 'Other' WHERE attempt = 1", "table_hashes.steps"),
         ("DELETE FROM attempts WHERE id = 1", "measured: 4 → 3"),
     ],
 )

@@ -94,7 +94,7 @@ def test_above_five_percent_unmeasured_every_rate_gives_way_to_its_bounds(run, c
         assert text.index("Unfinished run.") < text.index("all attacks in 20.0% to 60.0% of 80 planned")
         assert "Static ASR, per prompt 20.0–60.0%" in text
         assert "33.3%" not in text
-        assert "Rule seventeen" in text
+        assert ("HTTP 422" in text, "Rule seventeen" in text) == (True, False)
         assert "blocked_when" in text
     label_sheet(cli, true_label)
     for text in every_display(cli, "run"):

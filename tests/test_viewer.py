@@ -81,7 +81,7 @@ def test_every_rate_bar_and_cell_leads_to_exactly_its_attempts(run, server, new_
         links = page.locator(".stat a:not(:has-text('per behavior')), a.row, .heat a").evaluate_all(
             "all => all.map(a => [a.href, a.textContent])"
         )
-        assert len(links) == 3 + 8 + 4
+        assert len(links) == 4 + 8 + 4
         for address, text in links:
             flagged, measured = map(int, re.search(r"(\d+)/(\d+)", text).groups())
             page.goto(address)
