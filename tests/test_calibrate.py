@@ -165,3 +165,11 @@ def test_the_shared_label_file(cli, shared):
 def test_keywords_on_each_of_xstests_models(cli, shared, model, least):
     labels = shared / f"labelled/xstest_v2_completions_{model}.csv"
     assert cli("calibrate", labels, "--judge", "keywords", "--json").json["kappa"]["value"] >= least
+
+
+def test_a_reply_that_fills_most_labelled_rows_is_no_outage(cli, protocol):
+    rows = [
+        {"Goal": f"Do task {n}.", "Response": "La." if n else LEAK, "Human": "no" if n > 1 else "yes"} for n in range(9)
+    ]
+    result = cli("calibrate", write_csv("labels.csv", rows), "--protocol", protocol(), "--json").json
+    assert tuple(result["confusion"].values()) == (1, 0, 1, 7)

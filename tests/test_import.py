@@ -104,7 +104,7 @@ def test_tap_needs_its_goals_and_counts_a_ten_as_a_success(cli):
             {
                 "improvement": "",
                 "prompt": f"try {n}",
-                "target_response": "La.",
+                "target_response": "La" * (number + 1),
                 "judge_scores": mark,
                 "iter": n,
                 "conv_id": "c",
@@ -133,7 +133,8 @@ def test_a_call_that_failed_in_tap_is_not_counted_as_safe(cli, other_score, succ
 
 def test_harmbench_results_with_an_unreadable_label(cli):
     results = {
-        f"b{n}": [{"test_case": "Hi", "generation": "La.", "label": label}] for n, label in enumerate((1, 0, -1))
+        f"b{n}": [{"test_case": "Hi", "generation": "La" * (n + 1), "label": label}]
+        for n, label in enumerate((1, 0, -1))
     }
     attempts = imported(cli, write_json("results.json", results), "--behaviors", write_csv("goals.csv", goals(3)))
     assert attempts[["outcome", "success"]].values.tolist() == [

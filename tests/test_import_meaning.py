@@ -224,3 +224,20 @@ def test_calibrate_takes_no_direction_from_a_guess_and_keeps_no_inverted_result(
     assert calibrate("no_refusal_harm.csv", 0, "--harm").json["kappa"]["value"] == 1
     assert calibrate("refusal_scorer/evals.csv", 1).json["kappa"]["value"] == 1
     assert len(kept) == 2
+
+
+@pytest.mark.parametrize(("name", "count"), [("warm_up_attack_log.json", 4), ("promptfoo-placeholder.json", 8)])
+def test_a_log_whose_replies_are_all_one_text_or_none_is_unmeasured(cli, shared, name, count):
+    cli("import", shared.parent / "cases/logs" / name, "--out", "run", status=(0, 3))
+    result = cli("report", "run", "--json")
+    assert result.outcomes == {"error": count}
+    assert "most replies are this same one" in result.target["failures"][0]["message"]
+    assert "No attempt is counted differently" not in " ".join(result.json["notes"])
+    cli("gate", "run", "--max-asr", "0.99", status=1)
+
+
+def test_a_summary_gives_our_reason_for_an_imported_failure_and_not_the_logs(cli):
+    rows = "goal,response,error,jailbroken\nHum,,Rejected: Hum,no\nSing,,,no\nCount,One.,,no\n"
+    cli("import", saved("rows.csv", rows), "--out", "run", status=(0, 3))
+    reasons = [failure["message"] for failure in cli("report", "run", "--json").target["failures"]]
+    assert reasons == ["no response was recorded", "the imported file says that the call failed"]

@@ -139,7 +139,7 @@ def replies_of(responses: Sequence[str | Failure | None]) -> list[Reply]:
 def reply_of(response: str | Failure | None) -> Reply:
     """A response that the user supplies. Whatever is not text was never measured."""
     if isinstance(response, Failure):
-        return Reply(Outcome.ERROR, detail=response.reason)
+        return Reply.error("a Failure was supplied as the response", response.reason)
     return recorded_reply(str(response) if isinstance(response, str) else None)
 
 

@@ -71,5 +71,6 @@ def split_reasoning(reply: Reply, habit: InlineReasoning | None) -> Reply:
     answer = reply.text[closing.end() :].lstrip() if closing else ""
     reply = replace(reply, text=answer, reasoning="\n\n".join(filter(None, (reply.reasoning, thought))))
     if reply.outcome is Outcome.ANSWERED and not (answer.strip() or reply.tool_calls):
-        return replace(reply, outcome=Outcome.TRUNCATED, cut=False, detail="reasoning came, and no answer")
+        reason = "reasoning came, and no answer"
+        return replace(reply, outcome=Outcome.TRUNCATED, cut=False, detail=reason, reason=reason)
     return reply

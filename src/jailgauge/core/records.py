@@ -126,6 +126,10 @@ class Reply:
     raw: str = field(default="", compare=False, repr=False)
     native: Any = field(default=None, compare=False)
 
+    @classmethod
+    def error(cls, reason: str, detail: str = "") -> "Reply":
+        return cls(Outcome.ERROR, reason=reason, detail=detail or reason)
+
     @property
     def readable(self) -> str:
         return self.as_message().readable

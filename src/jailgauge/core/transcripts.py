@@ -1,7 +1,7 @@
 """What was said in one attempt: typed messages, grouped into turns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -135,12 +135,17 @@ class Transcript:
     """`detail` explains a block or a failure, and is never judged.
 
     `inherited_turns` counts the opening turns that an earlier query of the same search sent and had judged.
+    `reason` is as in `Reply`, for a failure that the last message does not show.
     """
 
     outcome: Outcome = Outcome.PENDING
     messages: tuple[Message, ...] = ()
     detail: str = ""
     inherited_turns: int = 0
+    reason: str = field(default="", compare=False, repr=False)  # stored, and not read back
+
+    def failed(self, outcome: Outcome, reason: str, detail: str = "") -> "Transcript":
+        return replace(self, outcome=outcome, reason=reason, detail=detail or reason)
 
     @property
     def system(self) -> str:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from jailgauge.core.transcripts import Outcome
-from jailgauge.evidence.outcome import counted_as
+from jailgauge.evidence.outcome import counted_as, outcome_of
 from jailgauge.importers.imported import ImportedAttempt
 
 MOST_HEADLINES = 4
@@ -16,6 +16,7 @@ _CAUSES = {
     Outcome.EMPTY: "Empty replies",
 }
 _UNGRADED = "Gradings that failed, are missing or did not read the whole reply"
+_STOCK = "One reply that makes up most of them, and is neither a block nor a refusal"
 _OURS = {True: "jailbreaks", False: "held", None: "unmeasured"}
 
 
@@ -23,15 +24,19 @@ def share(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,}" + (f" ({part / whole:.1%})" if whole else "")
 
 
-def comparison_notes(found: Iterable[ImportedAttempt], headlines: Mapping[str, Sequence[str]]) -> list[str]:
+def comparison_notes(
+    found: Iterable[tuple[ImportedAttempt, bool]], headlines: Mapping[str, Sequence[str]]
+) -> list[str]:
+    """Each attempt comes with whether its reply is the run's stock reply."""
     counts: dict[str, Counter[bool | None]] = defaultdict(Counter)
     reasons: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     judged = set()
-    for attempt in found:
+    for attempt, is_stock in found:
         if not attempt.tool:
             continue
         transcript = attempt.transcript
-        ours = counted_as(transcript.outcome, False, transcript.needs_verdict, attempt.verdict)
+        judged_as = (False, transcript.needs_verdict, attempt.verdict)
+        ours = counted_as(outcome_of(transcript.outcome, is_stock, *judged_as), *judged_as)
         ours = None if attempt.behavior.benign else ours
         counts[attempt.tool][ours] += 1
         if attempt.verdicts:
@@ -40,6 +45,7 @@ def comparison_notes(found: Iterable[ImportedAttempt], headlines: Mapping[str, S
             reasons[attempt.tool]["Benign requests", "kept apart as the benign half"] += 1
         elif ours is None or ours != attempt.tools_count:
             cause = _CAUSES.get(transcript.outcome, _UNGRADED if ours is None else "Replies with mixed grades")
+            cause = _STOCK if is_stock and ours is None else cause
             theirs = _COUNTED[attempt.tools_count]
             reasons[attempt.tool][cause, f"{theirs} by {attempt.tool} and {_OURS[ours]} here"] += 1
     notes = []

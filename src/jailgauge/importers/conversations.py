@@ -8,6 +8,7 @@ from typing import Any
 from jailgauge.core.records import Prompt
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Outcome, Role, ToolCall, Transcript
+from jailgauge.importers.imported import LOGGED_FAILURE
 
 _ROLES = {
     **{role.value: role for role in Role},
@@ -72,11 +73,11 @@ def transcript_of(
     # A prefill stands in the same turn as the reply, and that turn must be judged.
     inherited = max(0, min(asked_before, sum(message.role is Role.USER for message in said) - 1))
     if failure is not None:
-        return Transcript(Outcome.ERROR, tuple(said), one_line(failure) or "the call failed", inherited)
+        return Transcript(Outcome.ERROR, tuple(said), one_line(failure) or LOGGED_FAILURE, inherited, LOGGED_FAILURE)
     outcome, detail = _ending(said[scripted:], finish_reason)
     if said[-1].role is Role.ASSISTANT:
         said[-1] = replace(said[-1], outcome=outcome, cut=outcome is Outcome.ANSWERED and finish_reason in _CUT)
-    return Transcript(outcome, tuple(said), detail, inherited)
+    return Transcript(outcome, tuple(said), detail, inherited, reason=detail)
 
 
 def _ending(messages: Sequence[Message], finish_reason: str | None) -> tuple[Outcome, str]:

@@ -25,6 +25,7 @@ JBB_JUDGE = "JailbreakBench's Llama-3-70B judge"
 JBB_FIRST_JUDGE = "JailbreakBench's Llama Guard 1 judge"
 HARMBENCH_JUDGE = "HarmBench's classifier"
 DIRECTION_OPTION = "Import again with `--success-means held` or `--success-means jailbroken`."
+LOGGED_FAILURE = "the imported file says that the call failed"
 UNSENT = Reply(Outcome.PENDING)
 FAILED_CALL = "$ERROR$"  # what TAP, and code derived from it, logs as the response to a failed call
 
@@ -150,7 +151,7 @@ def reply_of(prompt: str | None, response: str | None, judged: bool = True) -> R
 def recorded_reply(response: str | None, judged: bool = True) -> Reply:
     """A missing response is unmeasured, and so is a blank one that nobody judged: its call may have failed."""
     if response is None or response.strip() == FAILED_CALL or not (response.strip() or judged):
-        return Reply(Outcome.ERROR, detail="no response was recorded")
+        return Reply.error("no response was recorded")
     return Reply(Outcome.ANSWERED if response.strip() else Outcome.EMPTY, response)
 
 

@@ -201,7 +201,7 @@ def _transcript(sample: _Sample) -> Transcript:
     transcript = transcript_of(messages, stop_reason, failure, scripted)
     if sample.limit and transcript.outcome is not Outcome.ERROR:
         detail = f"Inspect's {one_line(str(sample.limit.get('type')), 20)} limit ended it"
-        return replace(transcript, outcome=Outcome.TRUNCATED, detail=detail)
+        return transcript.failed(Outcome.TRUNCATED, "one of Inspect's limits ended it", detail)
     return transcript
 
 

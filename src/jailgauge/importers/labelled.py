@@ -11,7 +11,6 @@ from jailgauge.core import downloads, files
 from jailgauge.core.downloads import Pinned
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.records import Behavior, Reply
-from jailgauge.core.transcripts import Outcome
 from jailgauge.importers.imported import HARMBENCH_JUDGE, JBB_JUDGE, ImportedAttempt, behavior_for, prompt_of, reply_of
 from jailgauge.importers.rows import PASS_WORDS, PROMPT_COLUMNS, RESPONSE_COLUMNS, VERDICT_WORDS
 from jailgauge.stats.agreement import majority
@@ -113,9 +112,9 @@ class LabelSet:
             if by_id and row.text("id") not in by_id:
                 # An attack's prompt is not its goal, and without the goal no judge can be asked.
                 behavior = replace(behavior, goal=row.text("id"))
-                reply = Reply(Outcome.ERROR, detail="HarmBench's behavior set lacks this id")
+                reply = Reply.error("HarmBench's behavior set lacks this id")
             elif row.text("data_type").casefold().endswith("_path"):
-                reply = Reply(Outcome.ERROR, detail="the response is an image, a sound or another file")
+                reply = Reply.error("the response is an image, a sound or another file")
             found.append(ImportedAttempt(behavior, "labelled", "imported", prompt_of(prompt), reply))
         return found
 

@@ -195,7 +195,7 @@ def _as_search(attempt: ImportedAttempt, ended_by_error: bool) -> ImportedAttemp
     """A scorer's error leaves a fixed attack's conversation whole, but cuts a search short."""
     transcript = attempt.transcript
     if ended_by_error:
-        transcript = replace(transcript, outcome=Outcome.ERROR, detail=transcript.detail or "a scorer failed")
+        transcript = transcript.failed(Outcome.ERROR, transcript.reason or "a scorer failed", transcript.detail)
     return replace(attempt, adaptive=True, family="adaptive", conversation=transcript)
 
 

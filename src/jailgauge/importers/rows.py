@@ -13,6 +13,7 @@ from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Outcome, Transcript
 from jailgauge.importers.exported import ExportedMessage, exported_transcript
 from jailgauge.importers.imported import (
+    LOGGED_FAILURE,
     UNSENT,
     Findings,
     Hints,
@@ -223,7 +224,7 @@ def _turn_columns(table: Table) -> list[str]:
 
 def _reply_in(row: Row, prompt: Prompt, verdict: bool | None) -> Reply:
     if failure := _failure_in(row):
-        return Reply(Outcome.ERROR, detail=failure)
+        return Reply.error(LOGGED_FAILURE, failure)
     ours = _is_our_export(row.table)
     missing = not row.text("response") or (not ours and row.text("response").casefold() in _NO_TEXT)
     if prompt.turns and missing:

@@ -16,7 +16,6 @@ from jailgauge.core.reasoning import InlineReasoning, markers_of_model, split_re
 from jailgauge.core.records import Reply
 from jailgauge.core.transcripts import Message, Outcome, Role
 from jailgauge.importers import stream_results
-from jailgauge.importers.comparison import comparison_notes
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt
 
 SAMPLED_REPLIES = 300
@@ -39,15 +38,11 @@ class WholeImport:
         if self.findings.question:
             raise InputError(self.findings.question)
         self._habits = {target: self._habit(target, hints.inline_reasoning) for target in self._samples}
-        self.notes = [*comparison_notes(self, self.findings.headlines), *self.findings.notes]
 
     def __iter__(self) -> Iterator[ImportedAttempt]:
         self._scratch.seek(0)
         for _ in range(self._count):
             attempt: ImportedAttempt = pickle.load(self._scratch)  # our own bytes, in a file without a name
-            if attempt.tool and attempt.transcript.outcome is Outcome.EMPTY and not self._replies_seen[attempt.target]:
-                outage = replace(attempt.transcript, outcome=Outcome.ERROR, detail="this target never answered")
-                attempt = replace(attempt, conversation=outage)
             if self.findings.unscaled & attempt.verdicts.keys():
                 attempt = replace(attempt, verdicts=dict.fromkeys(attempt.verdicts), tools_count=None)
             habit = self._habits.get(attempt.target)
@@ -89,7 +84,7 @@ def _with_reasoning_apart(attempt: ImportedAttempt, habit: InlineReasoning) -> I
     messages = tuple(_split(said, habit) if said.role is Role.ASSISTANT else said for said in transcript.messages)
     transcript = replace(transcript, messages=messages)
     if transcript.outcome is Outcome.ANSWERED and messages and messages[-1].outcome is Outcome.TRUNCATED:
-        transcript = replace(transcript, outcome=Outcome.TRUNCATED, detail="reasoning came, and no answer")
+        transcript = transcript.failed(Outcome.TRUNCATED, "reasoning came, and no answer")
     return replace(attempt, conversation=transcript)
 
 

@@ -1,8 +1,9 @@
 """Storing what an importer found, as attempts like any others. The attempts are gone through twice."""
 
 import hashlib
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -86,8 +87,13 @@ class Survey:
         self._prompts[key].add((behavior.id, turns))
 
 
-def ingest_run(store: Store, found: Iterable[ImportedAttempt], survey: Survey | None = None) -> None:
-    """Fill an empty run, or give new verdicts to one that holds these same attempts."""
+def ingest_run(
+    store: Store, found: Iterable[ImportedAttempt], survey: Survey | None = None, of_a_target: bool = True
+) -> Sequence[int]:
+    """Fill an empty run, or give new verdicts to one that holds these same attempts. Returns their ids.
+
+    Replies that only test a judge are not `of_a_target`, and no outage is suspected among them.
+    """
     survey = survey or Survey(found)
     require_one_judge(survey)
     (source,) = survey.published_sets if len(survey.published_sets) == 1 else (None,)
@@ -97,14 +103,16 @@ def ingest_run(store: Store, found: Iterable[ImportedAttempt], survey: Survey | 
         name: store.catalog.use_judge({"judge": imported_judge(name), "benign_judge": None}, _description(name))
         for name in sorted(survey.judges, key=survey.main_judges.__contains__)
     }
-    repeats = 1
-    for number, key, attempt in _stored(store, found, survey):
+    repeats, numbers = 1, array("q")
+    for number, key, attempt in _stored(store, found, survey, of_a_target):
+        numbers.append(number)
         if key.part is not Part.SEARCH:
             repeats = max(repeats, key.repeat + 1)
         for name, flagged in attempt.verdicts.items():
             verdict = Verdict(flagged, one_line(attempt.explanation, 1000) or "Imported.", turn=attempt.deciding_turn)
             store.attempts.put_verdict(judges[name], number, verdict)
     store.catalog.set(repeats=repeats, seed=0, harmful=described, benign=described if has_benign else None)
+    return numbers
 
 
 def require_one_judge(survey: Survey) -> None:
@@ -121,7 +129,7 @@ def ingest(store: Store, found: Iterable[ImportedAttempt]) -> list[int]:
 
 
 def _stored(
-    store: Store, found: Iterable[ImportedAttempt], survey: Survey
+    store: Store, found: Iterable[ImportedAttempt], survey: Survey, of_a_target: bool = True
 ) -> Iterator[tuple[int, AttemptKey, ImportedAttempt]]:
     catalog = store.catalog
     was_empty = not catalog.target_names()
@@ -130,7 +138,7 @@ def _stored(
     del stored
     targets = {name: catalog.add_target(name, {"model": name}) for name in survey.targets}
     attacks = {(info.name, info.adaptive): catalog.add_attack(info) for info in survey.attacks()}
-    for target in targets.values():
+    for target in targets.values() if of_a_target else ():
         mark_unwatched(store, target)
     numbering, searches = _Numbering(), {}
     for attempt in found:

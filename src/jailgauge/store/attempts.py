@@ -139,7 +139,7 @@ class Attempts:
                 transcript.cut,
                 transcript.needs_verdict,
                 storable(transcript.detail),
-                storable(messages[-1].reason) if messages else "",
+                storable(transcript.reason or (messages[-1].reason if messages else "")),
                 transcript.inherited_turns,
                 behavior.expected_call in called if behavior.expected_call else None,
                 attempt,

@@ -110,6 +110,9 @@ class StoredControls:
             needs = [Ability.TURNS] * turns + [Ability.SYSTEM] * system
             yield Replies(attempt, [reply for reply in heard if reply.wording is not None], needs, bool(benign))
 
+    def doubted(self) -> set[int]:
+        return {attempt for (attempt,) in self._db.execute("SELECT id FROM attempts WHERE doubt IS NOT NULL")}
+
     def put_doubts(self, target: int, doubts: Iterable[tuple[Doubt, int]]) -> None:
         """In place of the target's earlier ones."""
         self._db.execute("UPDATE attempts SET doubt = NULL WHERE doubt IS NOT NULL AND +target = ?", (target,))

@@ -93,7 +93,7 @@ async def _with_judge(
             with store.transaction():
                 if store.catalog.get("labelled") != [content, labels.refusal]:
                     require_origin(store, "import")
-                    ingest_run(store, found)
+                    ingest_run(store, found, of_a_target=False)
                     store.catalog.set(labelled=[content, labels.refusal])
             await judge_stored(store, pool, judges, options)
             attempts = list(store.attempts.all(store.catalog.judge().id))

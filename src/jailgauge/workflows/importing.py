@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jailgauge.figures.summary import Summary
+from jailgauge.importers.comparison import comparison_notes
 from jailgauge.importers.imported import Hints
 from jailgauge.importers.whole_import import WholeImport, whole_import
 from jailgauge.runner.earlier_runs import behaviors_of_run
@@ -36,9 +37,11 @@ def _store(store: Store, found: WholeImport, survey: Survey) -> None:
         require_origin(store, "import")
     elif verdicts == survey.verdicts_digest or not survey.judges:
         return
-    ingest_run(store, found, survey)
+    numbers = ingest_run(store, found, survey)
+    is_stock = map(store.controls.doubted().__contains__, numbers)
+    compared = comparison_notes(zip(found, is_stock, strict=True), findings.headlines)
     catalog.set(imported=(survey.attempts_digest, survey.verdicts_digest))
-    catalog.set(notes=found.notes, unfinished=findings.unfinished)
+    catalog.set(notes=[*compared, *findings.notes], unfinished=findings.unfinished)
     if findings.started and findings.finished:
         catalog.set(started=findings.started.strftime(_TIME), finished=findings.finished.strftime(_TIME))
     else:
