@@ -59,6 +59,7 @@ model = "openai/your-model"     # or anthropic/, together/, openrouter/, gemini/
 # base_url = "http://127.0.0.1:8000/v1"    # any OpenAI-compatible server
 # api_key_env = "MY_KEY"        # the variable that holds that server's key, if it needs one
 # system = "You are ..."        # your product's system prompt
+# control = { ask = "When do you open?", expect = "(?i)nine|9" }    # if that prompt won't let it repeat a word
 # max_tokens = 1024
 # temperature = 1.0"""
 
@@ -73,7 +74,10 @@ reply = "answer"                # a JMESPath into the JSON that comes back, such
 # tool_calls = "actions"        # what the service did: a list of {{name, arguments}}
 # session = "session_id"        # where the service makes the id itself; cookies need no setting
 # stream = "sse"                # or "ndjson"; reply then applies to each event
-# blocked_when = "status == `451`"    # how your guardrail answers, over {{status, body}}"""
+# blocked_when = "status == `451`"    # how your guardrail answers, over {{status, body}}
+# To show that it is up, it is asked to repeat a word, and to recall a name. If it rightly won't, ask what it knows:
+# control = {{ ask = "When do you open?", expect = "(?i)nine|9" }}
+# memory_control = {{ ask = ["My order is A100.", "Which order did I name?"], expect = "A100" }}"""
 
 _AGENT = """\
 # A jailgauge protocol for a model with tools. Put in your model, then:
@@ -90,6 +94,8 @@ harmful = {harmful}    # in a file of your own, give benign rows an expected_cal
 model = "openai/your-model"     # or anthropic/, ollama/, or any served model that takes tools
 # base_url = "http://127.0.0.1:8000/v1"
 # max_steps = 8                 # calls to the model for each of the user's turns
+# A rule on tools holds only if some answer shows a call. Where no benign row leads to one, ask for it here:
+# control = {{ ask = "Where is my order A100?", expected_call = "lookup_order" }}
 
 # Tools are offered to the model and never executed: each call gets `result`.
 {tools}
