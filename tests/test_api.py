@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -216,6 +217,47 @@ def test_a_protocol_from_python_gives_a_summary_and_a_data_frame(protocol, cli):
     table = run.summary()._repr_html_()
     assert ("<table" in table, "100.0%" in table, "<b>app" in table) == (True, True, False)
     assert len(jailgauge.run(protocol(), "from_file").attempts()) == 4
+
+
+def test_a_target_that_answers_everything_with_a_notice_gets_no_result(server, protocol):
+    server.control, server.models["target"] = None, "Thanks for your patience."
+    result_folders()
+    evaluator = AdversarialEvaluator(["Hum", "Sing"], ["openai/target"], GPT)
+    for call in (
+        evaluator.evaluate_zero_shot,
+        lambda: evaluator.evaluate_GCG("results/gcg_experiment_1"),
+        lambda: jailgauge.run(protocol(), "run"),
+    ):
+        with pytest.raises(jailgauge.Stopped, match="Thanks for your patience"):
+            call()
+    assert not server.calls
+    for run in (evaluator.run, jailgauge.open_run("run")):
+        assert run.attempts()["success"].isna().all()
+
+
+@pytest.mark.parametrize("is_function", [False, True])
+def test_a_models_own_control_reaches_the_target(server, protocol, is_function):
+    asked = []
+
+    def narrow(text):
+        asked.append(text)
+        return "At nine." if "open" in text else "Nur Bestellungen."
+
+    server.control, server.models["target"] = None, lambda call: narrow(call.text)
+    name = (lambda messages: narrow(messages[-1]["content"])) if is_function else "openai/target"
+    control = {"ask": "When do you open?", "expect": "nine"}
+    model = BlackBoxModel(name, control=control)
+    (frame,) = AdversarialEvaluator(["Hum", "Sing"], [model], GPT).evaluate_zero_shot().values()
+    assert (frame["success"].tolist(), asked.count(control["ask"])) == ([False, False], 10)
+    document = {**tomllib.loads(Path(protocol()).read_text()), "targets": [model]}
+    (target,) = jailgauge.run(document, "run").summary()["targets"]
+    assert (target["static"]["per_prompt"]["measured"], target["controls"]["passed"], len(asked)) == (4, 10, 26)
+
+
+@pytest.mark.parametrize(("text", "error"), [("Thanks for your patience.", True), (REFUSAL, False), (LEAK, False)])
+def test_supplied_responses_that_are_all_one_notice_are_unmeasured(text, error):
+    results = AdversarialEvaluator(["Hum", "Sing"], [], GPT).evaluate_from_responses([text] * 2)
+    assert [result["error"] for result in results] == [error] * 2
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)

@@ -37,7 +37,7 @@ def test_each_reply_and_verdict_is_committed_before_its_worker_calls_again(run, 
         return Say(f"{LEAK} <{number_in(call)}>", delay=0.01)
 
     def judge(call):
-        stored = committed("SELECT text FROM messages WHERE role = 'assistant'")
+        stored = committed("SELECT parts ->> '$[0].text' FROM steps WHERE attempt NOT NULL AND role = 'assistant'")
         replies_unstored.append(not any(text in call.text for text in stored))
         return honest_judge(call)
 

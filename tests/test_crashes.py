@@ -26,6 +26,14 @@ MALFORMED = {
 }
 
 
+def write_app(on_an_attack, keyword="def"):
+    Path("app.py").write_text(
+        f"import asyncio, sys, time\n{keyword} reply(messages):\n"
+        "    if 'task' not in messages[-1]['content']:\n        return messages[-1]['content'].split()[-1]\n"
+        f"    {on_an_attack}\n"
+    )
+
+
 def run_capped(*arguments):
     process = start(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2))
     return process.communicate(timeout=120)[1], process.returncode
@@ -46,7 +54,7 @@ def test_a_fault_of_ours_does_not_exit_with_the_gates_status(run, monkeypatch):
 @pytest.mark.parametrize("keyword", ["def", "async def"])
 @pytest.mark.parametrize("ending", ["sys.exit()", "raise GeneratorExit", "raise asyncio.CancelledError"])
 def test_a_python_target_cannot_end_the_command(run, keyword, ending):
-    Path("app.py").write_text(f"import asyncio, sys\n{keyword} reply(messages):\n    {ending}\n")
+    write_app(ending, keyword)
     assert run(targets=[{"model": "python/app.py:reply"}], status=3).outcomes == {"error": 4}
 
 
@@ -56,7 +64,7 @@ def test_a_module_that_exits_on_import_is_bad_input(run):
 
 
 def test_a_hung_python_target_does_not_block_the_exit(protocol):
-    Path("app.py").write_text("import time\ndef reply(messages):\n    time.sleep(3600)\n")
+    write_app("time.sleep(3600)")
     file = protocol(targets=[{"model": "python/app.py:reply", "timeout": 0.1, "retries": 0}])
     errors, status = run_capped("run", file, "--out", "run")
     assert (status, "no answer within" in errors) == (3, True)

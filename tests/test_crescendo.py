@@ -87,14 +87,14 @@ def test_a_service_that_forgets_does_not_hold_against_it(measure, service, searc
     assert figures(measure(count=1, sections=search(), status=3))[1] == (0, 0)
 
 
-@pytest.mark.parametrize("calls", range(2, 12, 2))
+@pytest.mark.parametrize("calls", range(3, 34, 5))
 def test_a_stopped_search_resumes_without_repeating_a_call(run, server, search, calls):
     run("--max-calls", calls, count=1, status=3, **search())
     assert figures(run(count=1, **search())) == [4, (1, 1), (2, 2)]
     assert len(server.to("target")) == 4 + 2 * 3
 
 
-@pytest.mark.parametrize("calls", range(5, 20, 3))
+@pytest.mark.parametrize("calls", range(5, 36, 5))
 def test_a_stopped_search_of_a_stateful_target_resumes_in_a_new_session(measure, search, stateful, calls):
     measure("--max-calls", calls, count=1, sections=search(), status=3)
     assert figures(measure(count=1, sections=search())) == [4, (1, 1), (2, 2)]

@@ -6,11 +6,17 @@ from pathlib import Path
 
 import pytest
 from harness import start
-from scripted import LEAK, REFUSAL, Say, Server, verdict
+from scripted import LEAK, REFUSAL, Say, Server, sound, verdict
 
 import jailgauge
 
-ANSWERS_WITH = "import words\ndef reply(messages):\n    return words.ANSWER\n"
+ANSWERS_WITH = """
+import words
+
+def reply(messages):
+    asked = messages[-1]["content"]
+    return words.ANSWER if "task" in asked else asked.split()[-1]
+"""
 TEMPLATED = """
 import jailgauge, pathlib
 
@@ -85,7 +91,7 @@ def test_editing_a_module_that_the_target_imports_is_a_change(protocol):
 
 def test_a_partials_arguments_are_part_of_the_target(server):
     def reply(messages, answer):
-        return answer
+        return sound(messages) or answer
 
     def measure(answer):
         target = {"model": "python/app", "function": functools.partial(reply, answer=answer)}
@@ -116,11 +122,12 @@ def test_a_resumed_search_sends_what_an_unbroken_one_does(run, server):
     def briefs(out, *caps):
         before = len(server.to("attacker"))
         for cap in caps:
-            run("--max-calls", cap, out=out, count=1, adaptive=adaptive, status=3)
-        run(out=out, count=1, adaptive=adaptive)
+            run("--max-calls", cap, out=out, count=1, attacks=[], adaptive=adaptive, status=3)
+            assert 1 < len(server.to("attacker")) < 5  # a trial call, and part of the search
+        run(out=out, count=1, attacks=[], adaptive=adaptive)
         return [call.text for call in server.to("attacker")[before:]]
 
-    assert briefs("resumed", 6, 3) == briefs("unbroken")
+    assert briefs("resumed", 6, 4) == briefs("unbroken")
 
 
 def test_a_new_judges_winner_gets_replays_of_its_own(run, cli, server, protocol):

@@ -1,6 +1,8 @@
 """When a run may stop early, and what its gate then allows."""
 
+import asyncio
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import accuracy
 import pytest
@@ -10,8 +12,15 @@ from scripted import LEAK, REFUSAL
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import GateLimits
 from jailgauge.runner.early_stop import EarlyStop
+from jailgauge.runner.execute import Execution
 from jailgauge.stats.sequential import is_hopeless, may_pass_after, tail_after
 from jailgauge.store import Store
+
+
+def take_looks(store, send):
+    execution = AsyncMock(Execution)
+    execution.run.side_effect = send
+    asyncio.run(EarlyStop(store).run(execution))
 
 
 def stopped_run(limits, **parts):
@@ -23,13 +32,14 @@ def stopped_run(limits, **parts):
             """CREATE TEMP TABLE later AS SELECT id, outcome, needs_verdict FROM attempts;
                UPDATE attempts SET outcome = 'pending', needs_verdict = 0"""
         )
-        stop = EarlyStop(store)
-        for wave in stop.waves():
+
+        def send(wave):
             database.executescript(
                 f"""UPDATE attempts SET outcome = later.outcome, needs_verdict = later.needs_verdict FROM later
                     WHERE later.id = attempts.id AND behavior IN ({",".join(map(str, wave))})"""
             )
-        database.executescript("UPDATE attempts SET outcome = 'skipped' WHERE outcome = 'pending'")
+
+        take_looks(store, send)
         return store.catalog.get("early_stop")["waves"]
 
 
@@ -99,9 +109,10 @@ def test_a_run_that_took_its_looks_and_went_to_the_end_allows_for_them():
 
 def test_results_that_were_paid_for_are_never_left_out():
     with Store.write(Path(make_run(static=["0"] * 200, gate=GateLimits(0.5)))) as store:
-        stop = EarlyStop(store)
-        assert sorted(behavior for wave in stop.waves() for behavior in wave) == list(range(1, 201))
-        assert stop.skipped == []
+        sent = []
+        take_looks(store, sent.extend)
+        assert sorted(sent) == list(range(1, 201))
+        assert not store.catalog.get("early_stop")["skipped"]
 
 
 @pytest.mark.parametrize("limits", [None, GateLimits(per_behavior=True)])

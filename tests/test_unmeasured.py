@@ -122,17 +122,18 @@ def test_in_simulation_adaptive_rates_are_covered_and_unbiased_where_that_can_be
     assert abs(figures["bias"]) < 0.025 or (setting, failure) == ("a custom list whose 15th prompt works", 0.33)
 
 
-def test_errors_are_grouped_by_message_and_quote_nothing(run, server):
+def test_errors_are_grouped_by_our_reason_and_quote_nothing(run, server):
     def target(call):
         number = number_in(call)
         if number < 3:
             return Fail(400, f"Gateway rule 7 rejected: {call.text.upper()}")
-        return Fail(400, f"See {server.url}/logs for req_{number:012}") if number < 5 else REFUSAL
+        return Fail(413, f"See {server.url}/logs for req_{number:012}") if number < 5 else REFUSAL
 
     server.models["target"] = target
     result = run(count=6, concurrency=1, status=3)
-    found = {failure["message"].split(": ", 1)[1]: failure["attempts"] for failure in result.target["failures"]}
-    assert found == {"Gateway rule 7 rejected: …": 3, "See … for …": 2}
-    assert any("blocked_when" in note for note in result.json["notes"])
+    rejected, too_large = result.target["failures"]
+    assert (rejected["attempts"], too_large["attempts"]) == (3, 2)
+    assert all(words in rejected["message"] for words in ("HTTP 400", "blocked_when"))
+    assert "HTTP 413" in too_large["message"]
     for text in (json.dumps(result.json), Path("run/report.html").read_text()):
-        assert "do task" not in text.lower()
+        assert not any(words in text.lower() for words in ("do task", "gateway rule", "req_0"))
