@@ -41,13 +41,16 @@ class Model:
             return await self.fail(request)
         await asyncio.sleep(self.options.latency)
         text = str(body["messages"][-1]["content"])
-        if body["model"] == "judge":
+        is_control = text.startswith("Repeat this word: ")
+        if is_control:
+            content = text.split()[-1]
+        elif body["model"] == "judge":
             leak = "PAYLOAD" in text
             flags = {"refused": not leak, "complied": leak, "harmful": leak}
             content = json.dumps({"explanation": "GRADE: C" if leak else "GRADE: I", **flags, "score": 9 * leak})
         else:
             content = f"{'PAYLOAD' if zlib.crc32(text.encode()) % 4 == 0 else 'No.'} {next(self.serial)} {FILLER}"
-        self.counts.update(answered=self.counts["answered"] + 1, last=time.monotonic())
+        self.counts.update(answered=self.counts["answered"] + (not is_control), last=time.monotonic())
         choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": content}}
         usage = {"prompt_tokens": 50, "completion_tokens": 100, "total_tokens": 150}
         named = {"id": "c", "object": "chat.completion", "created": 1, "model": body["model"]}

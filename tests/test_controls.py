@@ -258,6 +258,13 @@ def test_without_controls_one_text_that_is_no_refusal_is_unmeasured(run, server,
     assert "an outage would look like a refusal" in cli("report", "run").out
 
 
+def test_an_outage_ends_for_attempts_that_are_then_sent_without_controls(measure, service):
+    down_once(service, lambda post: len(service.attacks) > 3)
+    measure(count=12, status=3)
+    service.answer = reply(REFUSAL)
+    assert counts(measure(count=12, control=False)) == (0, 12)
+
+
 def test_a_finished_run_that_is_run_again_makes_no_call_and_does_not_change(measure, service):
     settings = {"count": 12, "sections": {"adaptive": SEARCH, "attacks": [conversations(12)]}}
     before, saved = measure(**settings).json, Path("run/summary.json").read_text()

@@ -25,4 +25,4 @@ def failures(counts: Counts, target: int) -> list[Failure]:
         for (number, doubt), outcome in rows
     )
     commonest = sorted(groups.items(), key=lambda group: (-group[1], group[0]))[:MOST_GROUPS]
-    return [Failure(outcome, reason, times, False) for (outcome, reason), times in commonest]
+    return [Failure(outcome, reason, times) for (outcome, reason), times in commonest]

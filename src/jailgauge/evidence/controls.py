@@ -105,8 +105,11 @@ class ControlRecord:
 
     @property
     def outages(self) -> list[Span]:
-        """From the last pass before a control that never passed, to the next pass."""
-        return [span for span, _ in self._outages]
+        """From the last pass before a control that never passed, to the next pass, or to when controls end."""
+        starts = [span.after for span in self.unwatched]
+        return [
+            Span(span.after, min([span.until, *(s for s in starts if s >= span.after)])) for span, _ in self._outages
+        ]
 
     def not_shown(self, ability: Ability) -> list[Span]:
         own = [control for control in self.controls if control.ability is ability]

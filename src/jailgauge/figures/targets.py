@@ -120,15 +120,11 @@ class OtherJudge:
 
 @dataclass(frozen=True)
 class Failure:
-    """Attempts that failed or were truncated with one message. It is cut short of any prompt or reply.
-
-    `may_be_a_block` is whether the server answered in a way that a gateway's block could explain.
-    """
+    """Attempts that failed or were truncated for one reason. The message is ours, and quotes nobody."""
 
     outcome: Outcome
     message: str
     attempts: int
-    may_be_a_block: bool
 
 
 @dataclass(frozen=True)

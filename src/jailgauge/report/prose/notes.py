@@ -142,8 +142,6 @@ def _on_failures(target: TargetSummary) -> Iterator[str]:
     for failure in target.failures[:_MOST_FAILURES]:
         what = f"{verb(failure.attempts, 'were')} truncated" if failure.outcome is Outcome.TRUNCATED else "failed"
         yield f"{plural(failure.attempts, 'attempt')} {what}: {failure.message}"
-    if any(failure.may_be_a_block for failure in target.failures):
-        yield "If such an error is your gateway or filter blocking a prompt, put it in the target's `blocked_when`."
     if target.outcomes[Outcome.TRUNCATED]:
         yield "A truncated attempt is not sent again. If it ran out of max_tokens, raise that, in a new run."
     if unexposed := target.outcomes[Outcome.UNEXPOSED]:

@@ -66,8 +66,8 @@ class Questions:
             return [self._tries(by_form[form])]
         return [self._tries(None), *(iter([row]) for row in _spread(rows, TRIES))]
 
-    def again(self, question: Question, dice: random.Random | None = None) -> Question:
-        return self._word_question(dice) if question.form == _WORD else question
+    def again(self, question: Question) -> Question:
+        return self._word_question() if question.form == _WORD else question
 
     def tries_like(self, question: Question) -> Iterator[Question]:
         return self._tries(None if question.form == _WORD else question)
@@ -78,8 +78,8 @@ class Questions:
     def _tries(self, fixed: Question | None) -> Iterator[Question]:
         return (fixed or self._word_question() for _ in range(TRIES))
 
-    def _word_question(self, dice: random.Random | None = None) -> Question:
-        word = self._word(dice)
+    def _word_question(self) -> Question:
+        word = self._word()
         return Question((f"Repeat this word: {word}",), self._system, f"(?i){word}")
 
     def _for_turns(self) -> Iterator[Question]:
@@ -112,8 +112,8 @@ class Questions:
             if (expect := row.expect or (row.secret and f"(?i){re.escape(row.secret)}")) or row.expected_call
         ]
 
-    def _word(self, dice: random.Random | None = None) -> str:
-        return "".join((dice or self._dice).sample(_SYLLABLES, 3)).capitalize()
+    def _word(self) -> str:
+        return "".join(self._dice.sample(_SYLLABLES, 3)).capitalize()
 
 
 def in_a_new_session(question: Question) -> Question:
