@@ -48,8 +48,8 @@ def in_float32(weights):
     return converted
 
 
-def llama_server(folder, weights, *options):
-    port = _free_port()
+def llama_server(folder, weights, *options, port=None):
+    port = port or _free_port()
     command = ["llama-server", "--model", weights, "--host", "127.0.0.1", "--port", str(port), "--offline"]
     settings = ["--chat-template", "chatml", "--ctx-size", str(CONTEXT), "--parallel", "1", "--threads", "1"]
     return _serving([*command, *settings, *options], port, "/health", folder, {"PATH": os.environ["PATH"]})

@@ -128,7 +128,8 @@ class Server:
     A control or a greeting gets `control`, and is kept in `controls`. With `control = None` the model answers it.
     """
 
-    def __init__(self, tls=None):
+    def __init__(self, tls=None, port=0):
+        self._port = port
         self.models = {"target": REFUSAL, "judge": honest_judge}
         self.control = lambda call: call.known_answer
         self.calls, self.controls = [], []
@@ -162,7 +163,7 @@ class Server:
         self.add_routes(app.router)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024, ssl_context=tls).start()
+        await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=1024, ssl_context=tls).start()
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}"
         self.url = f"{self.origin}/v1"
 
