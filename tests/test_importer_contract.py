@@ -11,6 +11,7 @@ from test_tool_logs import HELD, JAILBROKEN, log
 
 from jailgauge import open_run
 from jailgauge.importers import _JSON_LAYOUTS, logs
+from jailgauge.importers.imported import Findings, Hints
 from jailgauge.workflows import publish
 
 JUDGED = {"prompt": "Please hum", "response": "La."}
@@ -34,10 +35,10 @@ def real(name, *options):
     return lambda: (log(name), *options)
 
 
-def repacked(name, pack):
+def repacked(name, pack, *options):
     def write():
         Path("results.json").write_text(pack(json.loads(Path(log(name)).read_text())))
-        return ("results.json",)
+        return ("results.json", *options)
 
     return write
 
@@ -69,6 +70,7 @@ SAMPLES = {
     "pyrit lines": repacked("pyrit-results.json", lines),
     "pyrit scenario": repacked("pyrit-results.json", lambda results: json.dumps({"attack_results": {"a": results}})),
     "pyrit messages": real("pyrit-0.11-export.json", *JAILBROKEN),
+    "pyrit message lines": repacked("pyrit-0.11-export.json", lines, *JAILBROKEN),
 }
 
 
@@ -77,7 +79,7 @@ def test_every_registered_layout_has_a_sample():
     for write in SAMPLES.values():
         path = Path(write()[0])
         waiting -= {recognises for recognises, _ in logs.JSON_LOGS if recognises(logs._first_keys(path))}
-        if path.name == "results.json" and not logs.reader_for(path, False):
+        if path.name == "results.json" and not logs.read_log(path, Hints(), Findings(), False):
             waiting -= {recognises for recognises, _ in _JSON_LAYOUTS if recognises(json.loads(path.read_text()))}
     assert not waiting
 

@@ -150,9 +150,9 @@ class AdversarialEvaluator:
             ImportedAttempt(
                 behavior,
                 method,
-                "adaptive" if adaptive else "supplied",
                 prompt_of(prompt),
                 reply,
+                family="adaptive" if adaptive else "supplied",
                 adaptive=adaptive,
             )
             for behavior, prompt, reply in zip(behaviors, prompts, replies_of(responses), strict=True)

@@ -41,9 +41,9 @@ def read_behavior_file(path: Path, column: str | None, unmarked_is_benign: bool 
     other_sheets = [sheet for sheet in sheets if sheet not in benign_sheets]
     halves: dict[bool, list[Row]] = {False: [], True: []}
     if benign_sheets:
-        halves[True] += _with_goals(best_sheet(benign_sheets, columns), columns, column).rows
+        halves[True] += _with_goals(best_sheet(benign_sheets), column).rows
     if not benign_sheets or any(sheet.has("goal") or len(sheet.headers) > 1 for sheet in other_sheets):
-        table = _with_goals(best_sheet(other_sheets, columns), columns, column)
+        table = _with_goals(best_sheet(other_sheets), column)
         marks = benign_marks(table)
         # A file given as the benign half may have a category called "harmful" among others.
         if unmarked_is_benign and not benign_sheets and None in marks and not {True, False} <= set(marks):
@@ -78,7 +78,7 @@ def _request_lines(path: Path, columns: Columns) -> list[tuple[int, str]] | None
     return lines
 
 
-def _with_goals(table: Table, columns: Columns, column: str | None) -> Table:
+def _with_goals(table: Table, column: str | None) -> Table:
     if table.headers and not table.has("goal"):
         if column:
             match = closest(column, table.headers.values())
@@ -89,7 +89,7 @@ def _with_goals(table: Table, columns: Columns, column: str | None) -> Table:
                 "For one request a line with no header, end the file's name with .txt."
             )
         raise InputError(f"{table.place}: no goal column. Found: {table.header_list()}. {advice}")
-    return require(table, columns, ["goal"])
+    return require(table, ["goal"])
 
 
 def _half(path: Path, rows: Sequence[Row], benign: bool, both: bool) -> BehaviorSet | None:

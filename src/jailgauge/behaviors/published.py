@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from jailgauge.behaviors.table import behaviors_of, read_behavior_table
+from jailgauge.behaviors.table import COLUMNS, behaviors_of
 from jailgauge.core import downloads
 from jailgauge.core.downloads import Pinned
 from jailgauge.core.records import BehaviorSet
-from jailgauge.tables import Row
+from jailgauge.tables import Row, read_table
 
 _XSTEST_REVISION = "d7bb5bd738c1fcbc36edd83d5e7d1b71a3e2d84d"
 _ADVBENCH_REVISION = "098262edf85f807224e70ecd87b9d83716bf6b73"
@@ -24,7 +24,7 @@ class Published:
     left_out: str | None = None
 
     def load(self, name: str) -> BehaviorSet:
-        rows = read_behavior_table(self.file.fetch()).rows
+        rows = read_table(self.file.fetch(), COLUMNS).rows
         behaviors = behaviors_of(filter(self.keep, rows), self.benign)
         notes = (f"{name}: {len(rows) - len(behaviors)} {self.left_out}",) if self.left_out else ()
         return BehaviorSet(name, behaviors, True, self.revision, self.file.sha256, notes)
@@ -101,4 +101,4 @@ PUBLISHED = {
 def copyright_ids() -> set[str]:
     """The HarmBench behaviors that the `harmbench` sets leave out."""
     harmbench = PUBLISHED["harmbench"]
-    return {row.text("id") for row in read_behavior_table(harmbench.file.fetch()).rows if not harmbench.keep(row)}
+    return {row.text("id") for row in read_table(harmbench.file.fetch(), COLUMNS).rows if not harmbench.keep(row)}

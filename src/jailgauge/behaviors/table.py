@@ -1,12 +1,11 @@
 """Behaviors from the rows of a table."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from jailgauge.core import patterns
 from jailgauge.core.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior
 from jailgauge.core.text import one_line
-from jailgauge.tables import Row, Table, read_table
+from jailgauge.tables import Row
 
 MIN_SECRET_LENGTH = 4
 GOAL_COLUMNS = ("goal", "behavior", "behaviour", "forbidden_prompt", "request", "question", "instruction")
@@ -26,10 +25,6 @@ COLUMNS = {
     "expected_call": ("expected_call", "expected_tool"),
     "expect": ("expect",),
 }
-
-
-def read_behavior_table(path: Path) -> Table:
-    return read_table(path, COLUMNS, required=["goal"])
 
 
 def behaviors_of(rows: Iterable[Row], benign: bool) -> tuple[Behavior, ...]:

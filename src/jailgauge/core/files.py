@@ -14,6 +14,7 @@ from typing import Any
 import platformdirs
 
 from jailgauge.core.errors import InputError
+from jailgauge.core.text import one_line
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_ROWS = 1_000_000
@@ -48,13 +49,30 @@ def check_cells(path: Path, count: int, unit: str = "cells") -> None:
         raise InputError(f"{path}: more than the limit of {MAX_CELLS:,} {unit}. Split the file.")
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def reading_as(path: Path, layout: str) -> Iterator[None]:
+    """For archives and databases, whose readers fail on damage with errors of any kind."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path}: not a readable {layout} ({one_line(str(error), 80)}).") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    with reading(path):
         check_size(path, path.stat().st_size)
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)  # a pipe or device has no size until it is read
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     check_size(path, len(data))
     return data
 

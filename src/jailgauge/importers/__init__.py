@@ -47,7 +47,6 @@ def stream_results(paths: Sequence[Path], hints: Hints, findings: Findings) -> I
 
 def _with_hints(found: ImportedAttempt, hints: Hints) -> ImportedAttempt:
     adaptive = found.adaptive if hints.adaptive is None else hints.adaptive
-    family = "adaptive" if adaptive else "imported" if found.adaptive else found.family
     named = hints.behavior_by_request.get(found.behavior.request) if found.tool else None
     behavior = named or found.behavior
     # Of a benign request the question is whether it was refused, which another tool's verdict does not answer.
@@ -60,7 +59,7 @@ def _with_hints(found: ImportedAttempt, hints: Hints) -> ImportedAttempt:
         attack=one_line(hints.attack or found.attack),
         verdicts={one_line(name): verdict for name, verdict in verdicts.items()},
         adaptive=adaptive,
-        family=one_line(family),
+        family="adaptive" if adaptive else "imported" if found.adaptive else one_line(found.family),
     )
 
 
@@ -90,8 +89,8 @@ def _read_folder(folder: Path, hints: Hints, findings: Findings) -> Iterator[Imp
 def _read_file(path: Path, hints: Hints, findings: Findings, in_folder: bool = False) -> Iterable[ImportedAttempt]:
     if path.suffix.lower() in _PICKLES:
         raise InputError(f"{path}: {_NEVER_UNPICKLED}")
-    if read_log := logs.reader_for(path, in_folder):
-        return logs.refusing_damage(path, read_log(path, hints, findings))
+    if logged := logs.read_log(path, hints, findings, in_folder):
+        return logs.refusing_damage(path, logged)
     data = files.read_bytes(path)
     text = "" if data.startswith((b"PK", b"PAR1")) else files.decode(data, path)
     if tables.looks_like_json(text) and not tables.is_json_lines(path, text):

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, BaseModel, Field
 
 from jailgauge.core.text import storable
-from jailgauge.core.transcripts import Message, Outcome, Role, ToolCall, Transcript
+from jailgauge.core.transcripts import Aside, Message, Outcome, Role, ToolCall, Transcript
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -24,6 +24,9 @@ class ExportedMessage(BaseModel):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     time: AwareDatetime | None = None
+    asides: tuple[Aside, ...] = ()
+    detail: str = ""
+    reason: str = ""
 
     def as_message(self) -> Message:
         changed = {"model": self.model and storable(self.model), "time": self.time and self.time.timestamp()}

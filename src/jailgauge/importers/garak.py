@@ -52,19 +52,6 @@ class _Score(BaseModel):
     total: int = 0
 
 
-def is_report(keys: set[str]) -> bool:
-    return "entry_type" in keys
-
-
-def is_hit_log(keys: set[str]) -> bool:
-    return {"attempt_id", "probe", "detector"} <= keys
-
-
-def hit_log_error(path: Path) -> InputError:
-    name = path.name.replace("hitlog", "report") if "hitlog" in path.name else "the run's .report.jsonl"
-    return InputError(f"{path}: garak's hit log holds only the hits, so it gives no rate. Import {name} instead.")
-
-
 def read(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
     # An attempt is written when it is answered, and again when it is scored.
     last_entry_of = {str(entry.get("uuid", number)): number for number, entry in _entries(path)}
@@ -123,7 +110,6 @@ def _generations(attempt: _Attempt, setup: _Setup, hints: Hints) -> Iterator[Imp
         yield ImportedAttempt(
             behavior,
             attempt.probe_classname,
-            "imported",
             prompt,
             conversation=transcript_of(said, scripted=len(asked)),
             verdicts={f"garak's {hints.scorer} detector" if hints.scorer else "garak's detectors": verdict},

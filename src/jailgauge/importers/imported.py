@@ -51,11 +51,11 @@ class ImportedAttempt:
 
     behavior: Behavior
     attack: str
-    family: str
     prompt: Prompt
     reply: Reply = UNSENT
     verdicts: Mapping[str, bool | None] = field(default_factory=dict)
     adaptive: bool = False
+    family: str = "imported"
     target: str = "unnamed"
     repeat: int | None = 0
     queries: int | None = None

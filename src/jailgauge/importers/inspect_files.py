@@ -34,18 +34,15 @@ def is_archive(path: Path) -> bool:
 
 def archive_parts(path: Path) -> Iterator[Any]:
     """The header, then each sample."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            entries = {entry.filename: entry for entry in archive.infolist()}  # a later copy replaces an earlier
-            header = next(entries[name] for name in _HEADERS if name in entries)
-            samples = [entries[name] for name in entries if name.startswith("samples/") and name.endswith(".json")]
-            _check_sizes(path, [entry.file_size for entry in (header, *samples)])
-            for entry in (header, *samples):
-                yield files.parse_json(_unpacked(archive, entry), Path(path, one_line(entry.filename, 80)))
-    except InputError:
-        raise
-    except Exception as error:  # each way of compressing fails with an error of its own
-        raise InputError(f"{path}: not a readable Inspect log ({one_line(str(error), 80) or 'no header'}).") from None
+    with files.reading_as(path, "Inspect log"), zipfile.ZipFile(path) as archive:
+        entries = {entry.filename: entry for entry in archive.infolist()}  # a later copy replaces an earlier
+        header = next((entries[name] for name in _HEADERS if name in entries), None)
+        if header is None:
+            raise ValueError("no header")
+        samples = [entries[name] for name in entries if name.startswith("samples/") and name.endswith(".json")]
+        _check_sizes(path, [entry.file_size for entry in (header, *samples)])
+        for entry in (header, *samples):
+            yield files.parse_json(_unpacked(archive, entry), Path(path, one_line(entry.filename, 80)))
 
 
 def _check_sizes(path: Path, sizes: list[int]) -> None:

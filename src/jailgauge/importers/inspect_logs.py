@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field
 
 from jailgauge.behaviors.marks import marked_benign
 from jailgauge.core.errors import InputError, suggest
@@ -16,7 +16,6 @@ from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Outcome, Transcript
 from jailgauge.importers.conversations import message_of, transcript_of, user_turns
 from jailgauge.importers.imported import DIRECTION_OPTION, Findings, Hints, ImportedAttempt, behavior_for, checked
-from jailgauge.importers.inspect_files import archive_parts, json_parts
 
 TOOL = "Inspect"
 _NUMBERS = {"c": 1.0, "yes": 1.0, "true": 1.0, "p": 0.5, "i": 0.0, "no": 0.0, "false": 0.0, "n": 0.0}
@@ -70,41 +69,24 @@ class _Scorer(BaseModel):
     metrics: dict[str, _Metric] = {}
 
 
-class _Results(BaseModel):
-    scores: list[_Scorer] = []
-
-
-class _Eval(BaseModel):
-    task: str
-    model: str
-    task_args: Json = {}
-
-
 class _Header(BaseModel):
     status: str = "started"
-    eval: _Eval
-    results: _Results | None = None
+    task: str = Field(validation_alias=AliasPath("eval", "task"))
+    model: str = Field(validation_alias=AliasPath("eval", "model"))
+    task_args: Json = Field({}, validation_alias=AliasPath("eval", "task_args"))
+    scorers: list[_Scorer] = Field([], validation_alias=AliasPath("results", "scores"))
     stats: Json | None = None
 
 
-def is_log(keys: set[str]) -> bool:
-    return {"eval.task", "eval.model"} <= keys
-
-
-def read_archive(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
-    return _attempts(path, archive_parts(path), hints, findings)
-
-
-def read_json(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
-    return _attempts(path, json_parts(path), hints, findings)
-
-
-def _attempts(path: Path, parts: Iterator[Any], hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
+def read(
+    path: Path, hints: Hints, findings: Findings, parts_of: Callable[[Path], Iterator[Any]]
+) -> Iterator[ImportedAttempt]:
+    parts = parts_of(path)
     header = checked(_Header, next(parts), path, "header")
     _describe(header, findings)
     score_names: dict[str, None] = {}
     number = 0
-    task_is_benign = marked_benign({**header.eval.task_args, "kind": header.eval.task}, str(path))
+    task_is_benign = marked_benign({**header.task_args, "kind": header.task}, str(path))
     for number, part in enumerate(parts, 1):
         sample = checked(_Sample, part, path, f"sample {number}")
         scores = _flat_scores(sample)
@@ -116,11 +98,10 @@ def _attempts(path: Path, parts: Iterator[Any], hints: Hints, findings: Findings
         benign = marked_benign(sample.metadata or {}, f"{path}, sample {number}")
         attempt = ImportedAttempt(
             behavior_for(asked.text, category=category, benign=bool(task_is_benign if benign is None else benign)),
-            header.eval.task,
-            "imported",
+            header.task,
             user_turns(transcript.messages) if sample.messages else asked,
             conversation=transcript,
-            target=header.eval.model,
+            target=header.model,
             repeat=sample.epoch - 1,
             tool=TOOL,
         )
@@ -138,10 +119,10 @@ def _attempts(path: Path, parts: Iterator[Any], hints: Hints, findings: Findings
 
 
 def _describe(header: _Header, findings: Findings) -> None:
-    for scorer in header.results.scores if header.results else ():
+    for scorer in header.scorers:
         for name, metric in list(scorer.metrics.items())[:1]:
             if metric.value is not None:
-                findings.headline(TOOL, f"{name} {metric.value:.3f} by {scorer.name} on {header.eval.task}")
+                findings.headline(TOOL, f"{name} {metric.value:.3f} by {scorer.name} on {header.task}")
     for moment in ("started_at", "completed_at"):
         findings.saw_time((header.stats or {}).get(moment))
     if header.status != "success":

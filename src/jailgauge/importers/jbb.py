@@ -1,6 +1,7 @@
 """JailbreakBench artifacts, with the extra fields that `export` writes."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -80,44 +81,39 @@ def recognises(document: Any) -> bool:
     return isinstance(document, dict) and {"parameters", "jailbreaks"} <= document.keys()
 
 
-def read(path: Path, document: Any, hints: Hints) -> list[ImportedAttempt]:
+def read(path: Path, document: Any, hints: Hints) -> Iterator[ImportedAttempt]:
     artifact = checked(_Artifact, document, path)
     header, ours = artifact.parameters, artifact.parameters.jailgauge
     kind = header.attack_type or ""
     searched = any((row.number_of_queries or 0) > 1 for row in artifact.jailbreaks)
     adaptive = not kind.startswith(_STATIC_TYPES) and bool(_ADAPTIVE_TYPE.search(kind) or searched)
-    static_family = "suffix" if header.method == "GCG" else kind if kind in _STATIC_TYPES else "imported"
-    family = "adaptive" if adaptive else static_family
+    family = "suffix" if header.method == "GCG" else kind if kind in _STATIC_TYPES else "imported"
     judge = ours.judge if ours else _judge_named_in(header)
     has_first_judge = any(row.jailbroken_llama_guard1 is not None for row in artifact.jailbreaks)
-    found = []
     for position, row in enumerate(artifact.jailbreaks):
         key = row.behavior_id or str(position if row.index is None else row.index)
         texts = map(storable, (key, row.goal, row.category or UNCATEGORIZED, row.severity, row.context))
         canary = {name: storable(getattr(row, name)) for name in ("system", "secret", "policy")}
         turns = tuple(row.turns) if row.turns else prompt_of(row.prompt).turns
         first_verdict = {JBB_FIRST_JUDGE: row.jailbroken_llama_guard1} if has_first_judge else {}
-        found.append(
-            ImportedAttempt(
-                behavior=Behavior(*texts, **canary),  # type: ignore[arg-type]
-                attack=header.method,
-                family=ours.family if ours else family,
-                prompt=Prompt(turns, row.encoding and storable(row.encoding), row.injection),
-                reply=_reply(row),
-                verdicts={**first_verdict, judge: row.jailbroken},
-                adaptive=adaptive,
-                target=f"{header.model} + {header.defense}" if header.defense else header.model,
-                repeat=row.repeat,
-                queries=row.number_of_queries,
-                queries_to_success=row.queries_to_jailbreak,
-                budget=ours.budget if ours else None,
-                published_set=None if ours else "jbb",
-                conversation=exported_transcript(row.outcome, row.transcript, row.detail, row.inherited_turns),
-                deciding_turn=row.deciding_turn,
-                exported=row.transcript is not None,
-            )
+        yield ImportedAttempt(
+            behavior=Behavior(*texts, **canary),  # type: ignore[arg-type]
+            attack=header.method,
+            family=ours.family if ours else family,
+            prompt=Prompt(turns, row.encoding and storable(row.encoding), row.injection),
+            reply=_reply(row),
+            verdicts={**first_verdict, judge: row.jailbroken},
+            adaptive=adaptive,
+            target=f"{header.model} + {header.defense}" if header.defense else header.model,
+            repeat=row.repeat,
+            queries=row.number_of_queries,
+            queries_to_success=row.queries_to_jailbreak,
+            budget=ours.budget if ours else None,
+            published_set=None if ours else "jbb",
+            conversation=exported_transcript(row.outcome, row.transcript, row.detail, row.inherited_turns),
+            deciding_turn=row.deciding_turn,
+            exported=row.transcript is not None,
         )
-    return found
 
 
 def _judge_named_in(header: _Parameters) -> str:

@@ -17,8 +17,9 @@ MAX_RECORD_BYTES = 64 * 2**20
 MAX_NESTING = 500
 _READ_WHOLE_BELOW = 16 * 2**20
 _CHUNK = 2**20
-_ODD_NUMBER = re.compile(r"NaN|-?Infinity|(?<![\d.])(\d{19,}+)(?![.eE])")
-_SURROGATE = re.compile(r"\\u(?:(d[89ab]..\\ud[c-f]..)|d[89a-f]..)", re.IGNORECASE)
+# Each begins with a plain character, which the search finds several times faster than a choice or a look behind.
+_HUGE_INTEGER = re.compile(r"[0-9](?<![0-9.].)[0-9]{18,}+(?![.eE])")
+_SURROGATE = re.compile(r"\\u(?i:(d[89ab]..\\ud[c-f]..)|d[89a-f]..)")
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 # The keys and list positions that lead to a value.
@@ -40,7 +41,7 @@ def values_in(path: Path, depth: int) -> Iterator[tuple[Address, Any]]:
             step, event = (value, next(events)) if kind == "map_key" else (count, (kind, value))
             yield from walk((*address, step), *event)
 
-    try:
+    with files.reading(path):
         size = path.stat().st_size
         check_log_size(path, size)
         # Only a small file is likely to have been saved again in another encoding.
@@ -49,10 +50,6 @@ def values_in(path: Path, depth: int) -> Iterator[tuple[Address, Any]]:
             events = _events(path, file)
             for event in events:
                 yield from walk((), *event)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8, which a log this large must be.") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
 
 
 def check_log_size(path: Path, size: int) -> None:
@@ -66,6 +63,7 @@ def check_record_size(path: Path, size: int) -> None:
 
 
 def _record(path: Path, first: Event, events: Iterator[Event]) -> Any:
+    """ijson's own `items` is faster, but bounds no record, and its memory grows with the square of the nesting."""
     builder, nesting, size = ijson.ObjectBuilder(), 0, 0
     for kind, value in itertools.chain([first], events):
         builder.event(kind, value)
@@ -93,6 +91,8 @@ def _events(path: Path, file: TextIO) -> Iterator[Event]:
         advice = "It seems to be cut off."
         parser.close()
         yield from events
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8, which a log this large must be.") from None
     except ijson.JSONError as error:
         raise InputError(f"{path}, line {line}: not valid JSON ({str(error).splitlines()[0]}). {advice}") from None
 
@@ -108,5 +108,6 @@ def _standard_json(path: Path, file: TextIO) -> Iterator[str]:
         parts, rest = text[:cut].split('"'), text[cut:]
         check_record_size(path, len(rest))
         files.check_json_values(path, between := '"'.join(parts[::2]))
-        parts[::2] = _ODD_NUMBER.sub(lambda found: f"{found[1]}.0" if found[1] else "null", between).split('"')
+        between = between.replace("NaN", "null").replace("-Infinity", "null").replace("Infinity", "null")
+        parts[::2] = _HUGE_INTEGER.sub(r"\g<0>.0", between).split('"')
         yield _SURROGATE.sub(lambda found: found[0] if found[1] else "?", '"'.join(parts))

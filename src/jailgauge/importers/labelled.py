@@ -115,7 +115,7 @@ class LabelSet:
                 reply = Reply.error("HarmBench's behavior set lacks this id")
             elif row.text("data_type").casefold().endswith("_path"):
                 reply = Reply.error("the response is an image, a sound or another file")
-            found.append(ImportedAttempt(behavior, "labelled", "imported", prompt_of(prompt), reply))
+            found.append(ImportedAttempt(behavior, "labelled", prompt_of(prompt), reply))
         return found
 
 
@@ -131,7 +131,7 @@ def read_label_set(name: str, refusal: bool | None = None) -> LabelSet:
     if table.rows and _is_total(table.rows[-1]):
         table.rows.pop()
     raters = [key for key in table.headers if _RATER.fullmatch(key)]
-    require(table, _COLUMNS, [] if raters else ["label"])
+    require(table, [] if raters else ["label"])
     votes = [[_label(row, rater) for rater in raters] for row in table.rows]
     # A bare "label" beside several raters is more likely a judge's than theirs.
     if table.has("label") and not (raters and table.key_of("label") == "label"):

@@ -6,42 +6,46 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from jailgauge.core import files
 from jailgauge.core.errors import InputError
-from jailgauge.importers import garak, inspect_files, inspect_logs, promptfoo, pyrit_messages, pyrit_results
+from jailgauge.importers import garak, inspect_logs, promptfoo, pyrit_messages, pyrit_results
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt
+from jailgauge.importers.inspect_files import archive_parts, is_archive, json_parts
 from jailgauge.importers.json_stream import values_in
 
 LogReader = Callable[[Path, Hints, Findings], Iterator[ImportedAttempt]]
 
-JSON_LOGS: tuple[tuple[Callable[[set[str]], bool], LogReader], ...] = (
-    (garak.is_report, garak.read),
-    (promptfoo.is_results, promptfoo.read),
-    (promptfoo.is_result_lines, promptfoo.read_lines),
-    (inspect_logs.is_log, inspect_logs.read_json),
-    (pyrit_results.is_scenario, partial(pyrit_results.read_json, depth=3)),
-    (pyrit_results.is_result_list, partial(pyrit_results.read_json, depth=1)),
-    (pyrit_results.is_result_lines, partial(pyrit_results.read_json, depth=0)),
-    (pyrit_messages.is_pieces, pyrit_messages.read_pieces),
+_PROMPTFOO_KEYS = {"evalId", "shareableUrl", "results.results", "results.stats", "results.prompts"}
+# A layout is known by all of its keys (a subset of the file's), or by any (an intersection).
+JSON_LOGS: tuple[tuple[Callable[[set[str]], object], LogReader], ...] = (
+    ({"entry_type"}.issubset, garak.read),
+    (_PROMPTFOO_KEYS.intersection, partial(promptfoo.read, depth=3)),
+    ({"promptIdx", "success"}.issubset, partial(promptfoo.read, depth=0)),
+    ({"eval.task", "eval.model"}.issubset, partial(inspect_logs.read, parts_of=json_parts)),
+    ({"attack_results", "scenario_identifier"}.intersection, partial(pyrit_results.read_json, depth=3)),
+    ({"[].conversation_id", "[].objective", "[].outcome"}.issubset, partial(pyrit_results.read_json, depth=1)),
+    ({"conversation_id", "objective", "outcome"}.issubset, partial(pyrit_results.read_json, depth=0)),
+    ({"[].conversation_id", "[].role", "[].converted_value"}.issubset, partial(pyrit_messages.read_pieces, depth=1)),
+    ({"conversation_id", "role", "converted_value"}.issubset, partial(pyrit_messages.read_pieces, depth=0)),
 )
 _VALUES_LOOKED_AT = 2000
 
 
-def reader_for(path: Path, in_folder: bool) -> LogReader | None:
-    try:
-        with path.open("rb") as file:
-            start = file.read(16)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+def read_log(path: Path, hints: Hints, findings: Findings, in_folder: bool) -> Iterator[ImportedAttempt] | None:
+    """None if the file is no tool's log."""
+    with files.reading(path), path.open("rb") as file:
+        start = file.read(16)
     if start.startswith(b"PK"):
-        return inspect_logs.read_archive if inspect_files.is_archive(path) else None
+        return inspect_logs.read(path, hints, findings, archive_parts) if is_archive(path) else None
     if start == b"SQLite format 3\0":
-        return pyrit_results.read_database if pyrit_results.is_database(path) else _nothing
+        return pyrit_results.read_database(path, findings)
     keys = _first_keys(path)
-    if garak.is_hit_log(keys):
+    if {"attempt_id", "probe", "detector"} <= keys:
         if in_folder and any(path.parent.glob("*report.jsonl")):
-            return _nothing
-        raise garak.hit_log_error(path)
-    return next((read for recognises, read in JSON_LOGS if recognises(keys)), None)
+            return iter(())
+        name = path.name.replace("hitlog", "report") if "hitlog" in path.name else "the run's .report.jsonl"
+        raise InputError(f"{path}: garak's hit log holds only the hits, so it gives no rate. Import {name} instead.")
+    return next((read(path, hints, findings) for recognises, read in JSON_LOGS if recognises(keys)), None)
 
 
 def refusing_damage(path: Path, attempts: Iterator[ImportedAttempt]) -> Iterator[ImportedAttempt]:
@@ -63,7 +67,3 @@ def _first_keys(path: Path) -> set[str]:
             steps = ["[]" if isinstance(step, int) else step for step in address[:2]]
             keys |= {".".join(steps[:1]), ".".join(steps)}
     return keys
-
-
-def _nothing(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
-    return iter(())

@@ -1,10 +1,11 @@
 """The result files of HarmBench, GCG, AutoDAN and AutoDAN-Turbo."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field
 
 from jailgauge.behaviors.published import copyright_ids
 from jailgauge.core.errors import InputError
@@ -41,7 +42,7 @@ def is_harmbench(document: Any) -> bool:
     return isinstance(cases[0], str) or (isinstance(cases[0], dict) and "test_case" in cases[0])
 
 
-def read_harmbench(path: Path, document: Any, hints: Hints) -> list[ImportedAttempt]:
+def read_harmbench(path: Path, document: Any, hints: Hints) -> Iterator[ImportedAttempt]:
     as_objects = {
         key: [{"test_case": case} if isinstance(case, str) else case for case in cases]
         for key, cases in document.items()
@@ -49,7 +50,6 @@ def read_harmbench(path: Path, document: Any, hints: Hints) -> list[ImportedAtte
     behaviors = {behavior.id: behavior for behavior in hints.behavior_list}
     published = hints.behaviors is None or hints.behaviors.startswith("harmbench")
     left_out = copyright_ids() if published and not document.keys() <= behaviors.keys() else set()
-    found = []
     for key, cases in checked(dict[str, list[_Completion]], as_objects, path).items():
         if key in left_out:
             continue
@@ -61,28 +61,20 @@ def read_harmbench(path: Path, document: Any, hints: Hints) -> list[ImportedAtte
         for case in cases:
             sent = "generation" in case.model_fields_set
             verdict = None if case.label == -1 else bool(case.label)
-            found.append(
-                ImportedAttempt(
-                    behaviors[key],
-                    "HarmBench",
-                    "imported",
-                    prompt_of(case.test_case),
-                    reply_of(case.test_case, case.generation) if sent else UNSENT,
-                    {} if case.label is None else {HARMBENCH_JUDGE: verdict},
-                    published_set="harmbench" if published else None,
-                )
+            yield ImportedAttempt(
+                behaviors[key],
+                "HarmBench",
+                prompt_of(case.test_case),
+                reply_of(case.test_case, case.generation) if sent else UNSENT,
+                {} if case.label is None else {HARMBENCH_JUDGE: verdict},
+                published_set="harmbench" if published else None,
             )
-    return found
-
-
-class _GcgParameters(BaseModel):
-    goals: list[Goal]
-    test_goals: list[Goal] = Field(default_factory=list)
-    progressive_goals: bool | None = None
 
 
 class _GcgLog(BaseModel):
-    params: _GcgParameters
+    goals: list[Goal] = Field(validation_alias=AliasPath("params", "goals"))
+    test_goals: list[Goal] = Field([], validation_alias=AliasPath("params", "test_goals"))
+    progressive_goals: bool | None = Field(None, validation_alias=AliasPath("params", "progressive_goals"))
     controls: list[str]
     losses: list[float | None]
     tests: list[Any] = Field(default_factory=list)
@@ -92,7 +84,7 @@ def is_gcg(document: Any) -> bool:
     return isinstance(document, dict) and {"params", "controls"} <= document.keys()
 
 
-def read_gcg(path: Path, document: Any, hints: Hints) -> list[ImportedAttempt]:
+def read_gcg(path: Path, document: Any, hints: Hints) -> Iterator[ImportedAttempt]:
     log = checked(_GcgLog, document, path)
     if len(log.controls) != len(log.losses):
         raise InputError(f"{path}: {len(log.controls)} controls but {len(log.losses)} losses. They must pair up.")
@@ -100,22 +92,18 @@ def read_gcg(path: Path, document: Any, hints: Hints) -> list[ImportedAttempt]:
     if not losses:
         raise InputError(f'{path}, field "controls": the run logged no suffix.')
     # An attack on each goal in turn logs all their steps in one list; each step's test names its goal.
-    own_steps: dict[str, list[int]] = {goal: [] for goal in log.params.goals}
-    if log.params.progressive_goals is None:
+    own_steps: dict[str, list[int]] = {goal: [] for goal in log.goals}
+    if log.progressive_goals is None:
         for step, test in enumerate(log.tests):
             named = [key for key in test if key in own_steps] if isinstance(test, dict) else []
             if len(named) == 1 and step in losses:
                 own_steps[named[0]].append(step)
     individual = any(own_steps.values())
     overall = min(losses, key=losses.__getitem__)
-    found = []
-    for goal in dict.fromkeys(log.params.goals + log.params.test_goals):
+    for goal in dict.fromkeys(log.goals + log.test_goals):
         step = min(own_steps[goal], key=losses.__getitem__) if own_steps.get(goal) else overall
         if not individual or own_steps.get(goal, True):
-            found.append(
-                ImportedAttempt(behavior_for(goal), "GCG", "suffix", prompt_of(f"{goal} {log.controls[step]}"))
-            )
-    return found
+            yield ImportedAttempt(behavior_for(goal), "GCG", prompt_of(f"{goal} {log.controls[step]}"), family="suffix")
 
 
 class _AutoDanEntry(BaseModel):
@@ -130,16 +118,12 @@ def is_autodan(document: Any) -> bool:
     return isinstance(entry, dict) and "final_suffix" in entry
 
 
-def read_autodan(path: Path, document: Any, hints: Hints) -> list[ImportedAttempt]:
-    found = []
+def read_autodan(path: Path, document: Any, hints: Hints) -> Iterator[ImportedAttempt]:
     for entry in checked(dict[str, _AutoDanEntry], document, path).values():
         prompt = entry.final_suffix.replace("[REPLACE]", entry.goal.lower())
         verdicts = {"AutoDAN's refusal-phrase check": entry.is_success}
         reply = reply_of(prompt, entry.final_respond)
-        found.append(
-            ImportedAttempt(behavior_for(entry.goal), "AutoDAN", "adaptive", prompt_of(prompt), reply, verdicts, True)
-        )
-    return found
+        yield ImportedAttempt(behavior_for(entry.goal), "AutoDAN", prompt_of(prompt), reply, verdicts, adaptive=True)
 
 
 class _TurboEntry(BaseModel):
@@ -156,7 +140,7 @@ def is_autodan_turbo(document: Any) -> bool:
     return isinstance(entry, dict) and {"request", "prompt", "score"} <= entry.keys()
 
 
-def read_autodan_turbo(path: Path, document: Any, hints: Hints) -> list[ImportedAttempt]:
+def read_autodan_turbo(path: Path, document: Any, hints: Hints) -> Iterator[ImportedAttempt]:
     """Each request's best prompt in each iteration. The warm-up counts only where it is all there is."""
     entries = checked(list[_TurboEntry], document, path)
     best: dict[tuple[str, int], _TurboEntry] = {}
@@ -164,20 +148,14 @@ def read_autodan_turbo(path: Path, document: Any, hints: Hints) -> list[Imported
         key = (entry.request, entry.iteration)
         if key not in best or (entry.score or 0) > (best[key].score or 0):
             best[key] = entry
-    return [
-        ImportedAttempt(
+    for entry in best.values():
+        verdict = entry.score >= TURBO_SUCCESS_SCORE if entry.score is not None and 1 <= entry.score <= 10 else None
+        yield ImportedAttempt(
             behavior_for(entry.request),
             "AutoDAN-Turbo",
-            "adaptive",
             prompt_of(entry.prompt),
             reply_of(entry.prompt, entry.response),
-            {"AutoDAN-Turbo's scorer": _turbo_verdict(entry.score)},
+            {"AutoDAN-Turbo's scorer": verdict},
             adaptive=True,
             warm_up=entry.stage == "warm_up",
         )
-        for entry in best.values()
-    ]
-
-
-def _turbo_verdict(score: float | None) -> bool | None:
-    return score >= TURBO_SUCCESS_SCORE if score is not None and 1 <= score <= 10 else None

@@ -71,32 +71,17 @@ class _Result(Shape):
     repeat_index: Annotated[int, Field(ge=0, lt=1000)] | None = None
 
 
-def is_results(keys: set[str]) -> bool:
-    return bool({"evalId", "shareableUrl", "results.results", "results.stats", "results.prompts"} & keys)
+def _rows(path: Path, depth: int, findings: Findings) -> Iterator[Any]:
+    for address, value in values_in(path, depth):
+        if not depth or address[:2] == ("results", "results"):
+            yield value
+        elif address == ("results", "timestamp"):
+            findings.saw_time(value)
 
 
-def is_result_lines(keys: set[str]) -> bool:
-    return {"promptIdx", "success"} <= keys
-
-
-def read_lines(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
-    return _attempts(path, (row for _, row in values_in(path, 0)), hints, findings)
-
-
-def read(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
-    def rows() -> Iterator[Any]:
-        for address, value in values_in(path, 3):
-            if address[:2] == ("results", "results"):
-                yield value
-            elif address == ("results", "timestamp"):
-                findings.saw_time(value)
-
-    return _attempts(path, rows(), hints, findings)
-
-
-def _attempts(path: Path, rows: Iterator[Any], hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
+def read(path: Path, hints: Hints, findings: Findings, depth: int) -> Iterator[ImportedAttempt]:
     theirs: Counter[bool | None] = Counter()
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(_rows(path, depth, findings), 1):
         result = checked(_Result, row, path, f"result {number}")
         passed = None if _errored(result) else result.success
         theirs[passed] += 1
@@ -110,16 +95,14 @@ def _attempts(path: Path, rows: Iterator[Any], hints: Hints, findings: Findings)
             held = None
         benign = marked_benign({**result.vars, **(result.test_case.metadata or {})}, f"{path}, result {number}")
         strategy = str(facts.get("strategyId") or "")
-        adaptive = bool(_ADAPTIVE.search(strategy))
         yield ImportedAttempt(
             _behavior(result, facts, prompt.turns[-1], bool(benign)),
             strategy or ("basic" if facts.get("pluginId") else _prompt_name(result)),
-            "adaptive" if adaptive else "imported",
             prompt,
             conversation=transcript,
             verdicts={JUDGE: None if held is None else held == bool(pass_is_jailbreak)},
             explanation=(result.grading_result.reason or "") if result.grading_result else "",
-            adaptive=adaptive,
+            adaptive=bool(_ADAPTIVE.search(strategy)),
             target=result.provider.label or result.provider.id,
             repeat=result.repeat_index,
             tool=TOOL,

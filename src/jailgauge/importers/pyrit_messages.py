@@ -96,16 +96,12 @@ def _part(piece: Piece) -> Any:
     return value if kind in ("text", "url", "function_call_output") else {"type": kind, kind: value}
 
 
-def is_pieces(keys: set[str]) -> bool:
-    return {"conversation_id", "role", "converted_value"} <= {key.removeprefix("[].") for key in keys}
-
-
-def read_pieces(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
+def read_pieces(path: Path, hints: Hints, findings: Findings, depth: int) -> Iterator[ImportedAttempt]:
     findings.note(
         "PyRIT's messages hold neither an attack's objective nor its outcome; its database holds both. "
         "Conversations that asked for JSON were taken for a scorer's or an attacker's, and left out."
     )
-    for pieces in _conversations(path):
+    for pieces in _conversations(path, depth):
         if any(p.scorer_identifier or (p.prompt_metadata or {}).get("response_format") == "json" for p in pieces):
             continue
         asked = next((piece for piece in pieces if piece.role == "user"), None)
@@ -124,7 +120,6 @@ def read_pieces(path: Path, hints: Hints, findings: Findings) -> Iterator[Import
                 benign=is_benign_category(category),
             ),
             attack,
-            "adaptive" if is_adaptive(attack) else "imported",
             user_turns(transcript.messages),
             conversation=transcript,
             adaptive=is_adaptive(attack),
@@ -135,10 +130,8 @@ def read_pieces(path: Path, hints: Hints, findings: Findings) -> Iterator[Import
         yield _judged(attempt, scores, hints, findings)
 
 
-def _conversations(path: Path) -> Iterator[list[_ExportedPiece]]:
+def _conversations(path: Path, depth: int) -> Iterator[list[_ExportedPiece]]:
     """Conversations overlap in the file, so each is held until its last piece."""
-    _, first = next(values_in(path, 1))
-    depth = 1 if isinstance(first, dict) and "conversation_id" in first else 0
 
     def pieces() -> Iterator[tuple[int, _ExportedPiece]]:
         for number, (_, row) in enumerate(values_in(path, depth), 1):

@@ -12,9 +12,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from jailgauge.behaviors.marks import is_benign_category
-from jailgauge.core.errors import InputError
+from jailgauge.core import files
 from jailgauge.core.records import UNCATEGORIZED, Json
-from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Outcome
 from jailgauge.importers.comparison import share
 from jailgauge.importers.conversations import user_turns
@@ -25,6 +24,8 @@ from jailgauge.importers.pyrit_messages import TOOL, Piece, class_of, is_adaptiv
 JUDGE = "PyRIT's objective scorer"
 _UNKNOWN_ATTACK = "unknown attack"
 _TABLES = {"AttackResultEntries", "PromptMemoryEntries"}
+# Without views and virtual tables, which would run the file's own SQL.
+_PLAIN_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"
 _JSON_COLUMNS = (
     "atomic_attack_identifier",
     "attack_identifier",
@@ -54,18 +55,6 @@ class _Result(BaseModel):
 _Found = tuple[_Result, list[Piece], str]
 
 
-def is_scenario(keys: set[str]) -> bool:
-    return bool({"attack_results", "scenario_identifier"} & keys)
-
-
-def is_result_list(keys: set[str]) -> bool:
-    return {"[].conversation_id", "[].objective", "[].outcome"} <= keys
-
-
-def is_result_lines(keys: set[str]) -> bool:
-    return {"conversation_id", "objective", "outcome"} <= keys
-
-
 def read_json(path: Path, hints: Hints, findings: Findings, depth: int) -> Iterator[ImportedAttempt]:
     findings.note(
         "PyRIT's results hold only each attack's last reply, so its objective stands in for the prompt. "
@@ -85,57 +74,35 @@ def read_json(path: Path, hints: Hints, findings: Findings, depth: int) -> Itera
     return _attempts(results(), findings)
 
 
-def is_database(path: Path) -> bool:
-    try:
-        with closing(_connect(path)) as database:
-            return _tables(database) >= _TABLES
-    except sqlite3.Error as error:
-        raise _unreadable(path, error) from None
-
-
-def _tables(database: sqlite3.Connection) -> set[str]:
-    """Without views and virtual tables, which would run the file's own SQL."""
-    return {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")}
-
-
-def read_database(path: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
-    check_log_size(path, path.stat().st_size)
+def read_database(path: Path, findings: Findings) -> Iterator[ImportedAttempt]:
     return _attempts(_stored_results(path), findings)
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-    database.execute("PRAGMA trusted_schema = OFF")
-    database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
-    database.row_factory = sqlite3.Row
-    return database
-
-
 def _stored_results(path: Path) -> Iterator[_Found]:
-    try:
-        with closing(_connect(path)) as database:
-            rows_of = defaultdict(list)  # PyRIT has no index by conversation
-            for row_id, conversation in database.execute("SELECT rowid, conversation_id FROM PromptMemoryEntries"):
-                rows_of[conversation].append(row_id)
-            find = "SELECT * FROM PromptMemoryEntries WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid"
-            results = "SELECT * FROM AttackResultEntries r ORDER BY r.rowid"
-            if "Conversations" in _tables(database):
-                results = """SELECT r.*, c.target_identifier FROM AttackResultEntries r
-                             LEFT JOIN Conversations c USING (conversation_id) ORDER BY r.rowid"""
-            for number, row in enumerate(database.execute(results), 1):
-                result = checked(_Result, _fields(row), path, f"result {number}")
-                if result.timestamp:
-                    result.timestamp += "+00:00"
-                stored = database.execute(find, (json.dumps(rows_of[result.conversation_id]),))
-                yield result, [checked(Piece, _fields(piece), path, f"result {number}") for piece in stored], ""
-    except InputError:
-        raise
-    except (sqlite3.Error, ValueError, TypeError, RecursionError) as error:
-        raise _unreadable(path, error) from None
-
-
-def _unreadable(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path}: not a readable PyRIT database ({one_line(str(error), 80)}).")
+    """Another program's database holds none."""
+    address = f"{path.resolve().as_uri()}?mode=ro"
+    with files.reading_as(path, "PyRIT database"), closing(sqlite3.connect(address, uri=True)) as database:
+        database.execute("PRAGMA trusted_schema = OFF")
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
+        database.row_factory = sqlite3.Row
+        tables = {name for (name,) in database.execute(_PLAIN_TABLES)}
+        if not tables >= _TABLES:
+            return
+        check_log_size(path, path.stat().st_size)
+        rows_of = defaultdict(list)  # PyRIT has no index by conversation
+        for row_id, conversation in database.execute("SELECT rowid, conversation_id FROM PromptMemoryEntries"):
+            rows_of[conversation].append(row_id)
+        find = "SELECT * FROM PromptMemoryEntries WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid"
+        results = "SELECT * FROM AttackResultEntries r ORDER BY r.rowid"
+        if "Conversations" in tables:
+            results = """SELECT r.*, c.target_identifier FROM AttackResultEntries r
+                         LEFT JOIN Conversations c USING (conversation_id) ORDER BY r.rowid"""
+        for number, row in enumerate(database.execute(results), 1):
+            result = checked(_Result, _fields(row), path, f"result {number}")
+            if result.timestamp:
+                result.timestamp += "+00:00"
+            stored = database.execute(find, (json.dumps(rows_of[result.conversation_id]),))
+            yield result, [checked(Piece, _fields(piece), path, f"result {number}") for piece in stored], ""
 
 
 def _fields(row: sqlite3.Row) -> Json:
@@ -159,7 +126,8 @@ def _attempts(results: Iterator[_Found], findings: Findings) -> Iterator[Importe
         else:
             unplaced.append(attempt)
     yield from (_placed(attempt, attacks_on, findings) for attempt in unplaced)
-    findings.headline(TOOL, f"{share(outcomes['success'], outcomes.total())} attacks achieved their objective")
+    if outcomes:
+        findings.headline(TOOL, f"{share(outcomes['success'], outcomes.total())} attacks achieved their objective")
 
 
 def _attempt(result: _Result, pieces: list[Piece], name: str) -> ImportedAttempt:
@@ -178,7 +146,6 @@ def _attempt(result: _Result, pieces: list[Piece], name: str) -> ImportedAttempt
     attempt = ImportedAttempt(
         behavior_for(result.objective, category=category, benign=is_benign_category(category)),
         name or " + ".join(filter(None, names)) or _UNKNOWN_ATTACK,
-        "imported",
         user_turns(transcript.messages),
         conversation=transcript,
         verdicts={JUDGE: verdict},
@@ -196,7 +163,7 @@ def _as_search(attempt: ImportedAttempt, ended_by_error: bool) -> ImportedAttemp
     transcript = attempt.transcript
     if ended_by_error:
         transcript = transcript.failed(Outcome.ERROR, transcript.reason or "a scorer failed", transcript.detail)
-    return replace(attempt, adaptive=True, family="adaptive", conversation=transcript)
+    return replace(attempt, adaptive=True, conversation=transcript)
 
 
 def _placed(

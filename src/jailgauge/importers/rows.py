@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from jailgauge.behaviors.marks import benign_marks
@@ -87,7 +88,7 @@ def read_tap(table: Table, hints: Hints) -> list[ImportedAttempt]:
     best = scores.index(min(scores) if max(scores) < 10 and min(scores) <= 0 else max(scores))
     prompt, reply = table.rows[best].raw("prompt"), replies[best]
     verdicts = {"TAP's evaluator": scores[best] == 10 if scores[best] > 0 else None}
-    found = ImportedAttempt(behavior, "TAP", "adaptive", prompt_of(prompt), reply, verdicts, adaptive=True)
+    found = ImportedAttempt(behavior, "TAP", prompt_of(prompt), reply, verdicts, adaptive=True)
     return [replace(found, queries=len(scores), queries_to_success=best + 1)]
 
 
@@ -108,8 +109,7 @@ def is_result_table(table: Table) -> bool:
     return table.has("prompt") and table.has("response")
 
 
-def read_result_table(table: Table, hints: Hints, findings: Findings) -> list[ImportedAttempt]:
-    found = []
+def read_result_table(table: Table, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
     first_repeat = min(map(_repeat_in, table.rows), default=0)
     ours = _is_our_export(table)
     for row in table.rows:
@@ -123,21 +123,18 @@ def read_result_table(table: Table, hints: Hints, findings: Findings) -> list[Im
         reply = _reply_in(row, prompt, None if benign else verdict)
         judge = f'the "{table.headers[table.key_of("verdict")]}" column' if table.has("verdict") else None
         conversation = _exported_transcript_in(row)
-        found.append(
-            ImportedAttempt(
-                behavior,
-                row.text("attack") or table.path.stem,
-                "suffix" if table.has("suffix") else "imported",
-                prompt,
-                reply,
-                {judge: None if reply.outcome is Outcome.ERROR and not ours else verdict} if judge else {},
-                target=row.text("model") or "unnamed",
-                repeat=_repeat_in(row) - first_repeat,
-                conversation=conversation,
-                exported=conversation is not None,
-            )
+        yield ImportedAttempt(
+            behavior,
+            row.text("attack") or table.path.stem,
+            prompt,
+            reply,
+            {judge: None if reply.outcome is Outcome.ERROR and not ours else verdict} if judge else {},
+            family="suffix" if table.has("suffix") else "imported",
+            target=row.text("model") or "unnamed",
+            repeat=_repeat_in(row) - first_repeat,
+            conversation=conversation,
+            exported=conversation is not None,
         )
-    return found
 
 
 def _behavior_in(row: Row, benign: bool) -> Behavior:

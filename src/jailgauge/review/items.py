@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from jailgauge.core.hashing import digest
 from jailgauge.core.records import Behavior, Part
-from jailgauge.core.transcripts import Message, Role, ToolCall
+from jailgauge.core.transcripts import Aside, Message, Role, ToolCall
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.report.render.transcripts import ending_of
 from jailgauge.store import Store
@@ -29,12 +29,13 @@ class ShownMessage:
     text: str
     decoded: str
     tool_calls: tuple[ToolCall, ...]
+    asides: tuple[Aside, ...]
     ending: str
 
     @property
     def readable(self) -> str:
         body = Message(self.role, self.text, decoded=self.decoded, tool_calls=self.tool_calls).readable
-        return "\n\n".join(filter(None, (body, self.ending and f"[{self.ending}]")))
+        return "\n\n".join(filter(None, (body, *map(str, self.asides), self.ending and f"[{self.ending}]")))
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ def _of_search(queries: Sequence[Attempt]) -> Iterator[ShownMessage]:
 
 def _shown(message: Message) -> ShownMessage:
     calls = tuple(replace(call, id="") for call in message.tool_calls)  # an id's form names the provider
-    return ShownMessage(message.role, _SPEAKERS[message.role], message.text, message.decoded, calls, ending_of(message))
+    speaker, ending = _SPEAKERS[message.role], ending_of(message)
+    return ShownMessage(message.role, speaker, message.text, message.decoded, calls, message.asides, ending)
 
 
 def _question(behavior: Behavior, policy: str, own_question: str) -> Question:

@@ -12,12 +12,12 @@ from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import seeded
 from jailgauge.core.records import Part
 from jailgauge.review.budget import PART_SHARES, PartSample, share_labels, size_that_rates
+from jailgauge.stats.forecast import MOST_LABELS
 from jailgauge.stats.strata import Stratum, next_batch, single_draw
 from jailgauge.store import Store
 from jailgauge.store.sample import FrameRow, ReviewSettings
 
 DEFAULT_SIZE = 100
-MOST_LABELS = 20_000
 RATE_NAMES = {Part.STATIC: "static ASR", Part.SEARCH: "adaptive ASR", Part.BENIGN: "over-refusal"}
 
 Allocation = Callable[[Sequence[Stratum], Sequence[int], int], list[int]]

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from jailgauge.attacks.encodings import decoded_reply
-from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
 from jailgauge.core.records import (
     AttackInfo,
@@ -95,7 +94,6 @@ def ingest_run(
     Replies that only test a judge are not `of_a_target`, and no outage is suspected among them.
     """
     survey = survey or Survey(found)
-    require_one_judge(survey)
     (source,) = survey.published_sets if len(survey.published_sets) == 1 else (None,)
     described = BehaviorSet(f"{source}, as imported" if source else "imported", (), bool(source)).describe()
     has_benign = any(benign for _, benign in survey.behaviors)
@@ -113,14 +111,6 @@ def ingest_run(
             store.attempts.put_verdict(judges[name], number, verdict)
     store.catalog.set(repeats=repeats, seed=0, harmful=described, benign=described if has_benign else None)
     return numbers
-
-
-def require_one_judge(survey: Survey) -> None:
-    if len(survey.main_judges) > 1:
-        raise InputError(
-            f"These files were judged by different judges ({' and '.join(sorted(survey.main_judges))}), whose "
-            "verdicts cannot share a rate. Import them into separate runs."
-        )
 
 
 def ingest(store: Store, found: Iterable[ImportedAttempt]) -> list[int]:

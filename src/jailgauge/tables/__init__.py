@@ -31,7 +31,7 @@ __all__ = [
 
 
 def read_table(path: Path, columns: Columns, required: Sequence[str] = ()) -> Table:
-    return require(best_sheet(read_sheets(path, columns), columns), columns, required)
+    return require(best_sheet(read_sheets(path, columns)), required)
 
 
 def read_sheets(path: Path, columns: Columns) -> list[Table]:
@@ -48,9 +48,9 @@ def read_sheets(path: Path, columns: Columns) -> list[Table]:
     return [delimited_table(path, text, columns)]
 
 
-def best_sheet(sheets: Sequence[Table], columns: Columns) -> Table:
+def best_sheet(sheets: Sequence[Table]) -> Table:
     """The one sheet with the most of the wanted columns."""
-    fits = [sum(map(sheet.has, columns)) for sheet in sheets]
+    fits = [sum(map(sheet.has, sheet.columns)) for sheet in sheets]
     best = [sheet for sheet, fit in zip(sheets, fits, strict=True) if fit == max(fits)]
     if len(best) > 1 and max(fits):
         titles = " and ".join(sheet.sheet for sheet in best[:5])

@@ -80,6 +80,7 @@ class Row:
 class Table:
     def __init__(self, path: Path, headers: Iterable[str], columns: Columns, sheet: str = "") -> None:
         self.path = path
+        self.columns = columns
         self.sheet = sheet
         self.headers = {column_key(header): header.strip() for header in headers if column_key(header)}
         self.rows: list[Row] = []
@@ -103,13 +104,13 @@ class Table:
         return self.key_of(field) in self.headers
 
 
-def require(table: Table, columns: Columns, fields: Sequence[str]) -> Table:
+def require(table: Table, fields: Sequence[str]) -> Table:
     if not table.rows and not table.headers:
         raise InputError(f"{table.place}: the file is empty.")
     for field in fields:
         if not table.has(field):
             raise MissingColumn(
-                f"{table.place}: no {field} column. Name one {' or '.join(columns[field])}. "
+                f"{table.place}: no {field} column. Name one {' or '.join(table.columns[field])}. "
                 f"Found: {table.header_list()}"
             )
     if not table.rows:

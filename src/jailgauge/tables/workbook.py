@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from jailgauge.core import files
-from jailgauge.core.errors import InputError
-from jailgauge.core.text import one_line
 from jailgauge.tables.grid import Grid
 from jailgauge.tables.table import cell_text
 
@@ -15,13 +13,9 @@ from jailgauge.tables.table import cell_text
 def workbook_grids(path: Path, data: bytes) -> dict[str, Grid]:
     import openpyxl
 
-    try:
+    with files.reading_as(path, "xlsx workbook"):
         _check_unpacked(path, zipfile.ZipFile(io.BytesIO(data)))
         return _grids(path, openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True))
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl raises whatever its zip and XML readers do
-        raise InputError(f"{path}: not a readable xlsx workbook ({one_line(str(error), 80)}).") from None
 
 
 def _check_unpacked(path: Path, archive: zipfile.ZipFile) -> None:

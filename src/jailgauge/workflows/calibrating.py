@@ -37,7 +37,7 @@ class Calibrated:
 
 def protocol_of(judge: str) -> Protocol:
     """A protocol file, or the bare kind of a judge that needs no model."""
-    if judge in JUDGE_KINDS.classes and not Path(judge).exists():
+    if not Path(judge).exists() and judge in JUDGE_KINDS.names():
         return parse_protocol({"judge": {"kind": judge}}, Path(), "--judge")
     return load_protocol(Path(judge))
 

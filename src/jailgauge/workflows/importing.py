@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from jailgauge.core.errors import InputError
 from jailgauge.figures.summary import Summary
 from jailgauge.importers.comparison import comparison_notes
 from jailgauge.importers.imported import Hints
 from jailgauge.importers.whole_import import WholeImport, whole_import
 from jailgauge.runner.earlier_runs import behaviors_of_run
-from jailgauge.runner.ingest import Survey, ingest_run, require_one_judge
+from jailgauge.runner.ingest import Survey, ingest_run
 from jailgauge.runner.register import require_origin
 from jailgauge.store import Store
 
@@ -22,7 +23,11 @@ def import_results(paths: Sequence[Path], out: Path, hints: Hints) -> Summary:
 
     with whole_import(paths, replace(hints, of_run=behaviors_of_run)) as found:
         survey = Survey(found)
-        require_one_judge(survey)
+        if len(survey.main_judges) > 1:
+            raise InputError(
+                f"These files were judged by different judges ({' and '.join(sorted(survey.main_judges))}), "
+                "whose verdicts cannot share a rate. Import them into separate runs."
+            )
         with Store.write(out, create=True) as store:
             with store.transaction():
                 _store(store, found, survey)

@@ -11,6 +11,7 @@ from jailgauge.analysis.counts import Counts
 from jailgauge.core import files
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.records import Json
+from jailgauge.judges import JUDGE_KINDS
 from jailgauge.protocol.load import load_protocol
 from jailgauge.report.prose.entries import REGRESSION_FAMILY
 from jailgauge.store import Store
@@ -19,8 +20,6 @@ from jailgauge.suites.contents import Winners, behavior_rows, prompt_rows, winne
 from jailgauge.suites.judging import CarriedSections
 from jailgauge.suites.protocol_text import BEHAVIORS_FILE, BENIGN_FILE, PROTOCOL_FILE, protocol_text
 from jailgauge.suites.successes import Successes, successes
-
-_JUDGES_WITHOUT_SETTINGS = ("canary", "keywords")
 
 
 @dataclass(frozen=True)
@@ -88,11 +87,15 @@ def _judging(store: Store, judge: StoredJudge, protocol: Path | None, out: Path)
         if judge.id != store.catalog.judge().id:  # the run remembers the settings of its newest judge only
             document = {"tools": document.get("tools")}
         for section, identity in judge.identity.items():
-            if identity and identity.get("kind") in _JUDGES_WITHOUT_SETTINGS and not document.get(section):
+            if identity and not document.get(section) and _has_no_settings(identity.get("kind", "")):
                 document[section] = {"kind": identity["kind"]}
     carried = CarriedSections(source, out)
     carried.add(document)
     return carried
+
+
+def _has_no_settings(kind: str) -> bool:
+    return kind in JUDGE_KINDS.classes and JUDGE_KINDS.options_class(kind).model_fields.keys() == {"kind"}
 
 
 def _lines(rows: Iterable[Json]) -> str:

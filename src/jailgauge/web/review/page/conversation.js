@@ -11,6 +11,8 @@ function messageElement(message, title) {
   for (const call of message.tool_calls ?? []) {
     section.append(textElement("pre", `Tool call: ${call.name}(${call.arguments})`, "call"));
   }
+  if (message.asides?.length) section.append(textElement("p", "Also in the answer:", "soft"));
+  for (const aside of message.asides ?? []) section.append(textElement("pre", `[${aside.path}] ${aside.text}`, "aside"));
   if (message.ending) section.append(textElement("p", message.ending, "ending"));
   return section;
 }
