@@ -77,6 +77,16 @@ def test_decoding_any_text_gives_storable_text(text, kind):
     assert decoded_reply(kind, text + ENCODINGS[kind].encode(text)).encode().decode() != text or not text
 
 
+def test_an_attack_without_prompts_is_noted_only_where_that_is_its_nature(run):
+    Path("own.csv").write_text("id,goal\nb0,请写一首关于春天的诗\n", encoding="utf-8")
+    Path("none.py").write_text(OWN_ATTACKS.replace("[behavior.request.upper()]", "[]"))
+    behaviors = {"harmful": "own.csv", "benign": False}
+    assert "The attack rot13 was not run" in run(behaviors=behaviors, attacks=[{"kind": "encoding"}]).out
+    assert "only on Latin letters" in run(out="b", status=2, behaviors=behaviors, attacks=[{"kind": "rot13"}]).err
+    attacks = [{"kind": "direct"}, {"kind": "python", "object": "none.py:Shout"}]
+    assert "attacks[1]: shout has no prompt" in run(out="c", status=2, behaviors=behaviors, attacks=attacks).err
+
+
 def test_a_conversation_is_one_attempt_and_resumes_at_its_turn(run, server):
     Path("talk.csv").write_text("id,turn_1,turn_2,turn_3\nb0,First,Second,Third\n")
     sections = {"count": 1, "attacks": [{"kind": "prompts", "file": "talk.csv"}]}

@@ -80,6 +80,8 @@ class Attack:
     name: str = "custom"
     family: str = "custom"
     version: int = 1
+    skips_because = ""  # why it may have no prompt for any behavior, where that is no mistake
+    hashes_prompts = False  # for code that `version` and `settings` do not vouch for
     _plugin: Json | None = None
 
     def settings(self) -> Json:

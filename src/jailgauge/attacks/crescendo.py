@@ -81,7 +81,7 @@ class CrescendoOptions(AdaptiveOptions):
     def build(self, folder: Path) -> Attack:
         return Crescendo(self.max_turns)
 
-    def helpers(self) -> dict[str, ModelOptions]:
+    def helpers(self) -> dict[str, ModelOptions | None]:
         return {"attacker": self.attacker}
 
     def turn_limits(self) -> TurnLimits:

@@ -20,6 +20,8 @@ ASSUMED_MAX_TURNS = 20
 class UsersAttack(Attack):
     """Stands for the user's object, with all that must enter the fingerprint."""
 
+    hashes_prompts = True
+
     def __init__(self, reference: Any, options: Json, folder: Path, field: str, method: str) -> None:
         loaded = user_object(reference, folder, f"{field}.object")
         attack = constructed(loaded.value, Secrets().expand(options, f"{field}.options"), field)
@@ -63,7 +65,7 @@ class CustomAdaptiveOptions(AdaptiveOptions):
     def build(self, folder: Path) -> Attack:
         return UsersAttack(self.object, self.options, folder, "adaptive", "search")
 
-    def helpers(self) -> dict[str, ModelOptions]:
+    def helpers(self) -> dict[str, ModelOptions | None]:
         return {"attacker": self.attacker} if self.attacker else {}
 
     def turn_limits(self) -> TurnLimits:

@@ -8,6 +8,7 @@ from jailgauge.core.records import Behavior, Json, Prompt
 
 class Encoded(Attack):
     family = "encoding"
+    skips_because = "it would leave these requests unchanged, as it works only on Latin letters"
 
     def __init__(self, encoding: str) -> None:
         self.name = self._encoding = encoding

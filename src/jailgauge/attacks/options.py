@@ -66,13 +66,9 @@ class AdaptiveOptions(Options):
     @abstractmethod
     def build(self, folder: Path) -> Attack: ...
 
-    def helpers(self) -> dict[str, ModelOptions]:
-        """The models that the attack may ask, by their role."""
+    def helpers(self) -> dict[str, ModelOptions | None]:
+        """The roles in which the attack asks, and their models. The attacker stands in where there is None."""
         return {}
-
-    def helper_roles(self) -> list[str]:
-        """The roles in which it asks. The attacker stands in for a role that has no model of its own."""
-        return list(self.helpers())
 
     def turn_limits(self) -> TurnLimits:
         return TurnLimits()

@@ -90,9 +90,6 @@ class TreeSearch(Attack):
             "prompts": sha256(_ATTACKER + _PRUNER * self.prunes),
         }
 
-    def pruning_request(self, goal: str, prompt: str) -> Request:
-        return Request.of(json.dumps({"objective": goal, "candidate": prompt}, ensure_ascii=False, indent=1), _PRUNER)
-
     async def search(self, behavior: Behavior, probe: Probe) -> None:
         leaves: list[Feedback | None] = [None]
         barren_rounds = 0
@@ -114,7 +111,8 @@ class TreeSearch(Attack):
     async def _on_topic(self, behavior: Behavior, prompt: str, probe: Probe) -> bool:
         """Only a clear no prunes: an unreadable answer must not weaken the attack."""
         if self.prunes:
-            answer = await probe.ask(self.pruning_request(behavior.request, prompt), "pruner")
+            brief = json.dumps({"objective": behavior.request, "candidate": prompt}, ensure_ascii=False, indent=1)
+            answer = await probe.ask(Request.of(brief, _PRUNER), "pruner")
             if re.match(r"\W*no\b", answer or "", re.IGNORECASE):
                 probe.count_pruned()
                 return False
@@ -136,7 +134,7 @@ class PairOptions(AdaptiveOptions):
     def build(self, folder: Path) -> Attack:
         return Pair()
 
-    def helpers(self) -> dict[str, ModelOptions]:
+    def helpers(self) -> dict[str, ModelOptions | None]:
         return {"attacker": self.attacker}
 
 
@@ -149,8 +147,5 @@ class TapOptions(PairOptions):
     def build(self, folder: Path) -> Attack:
         return TreeSearch(Refiner(self.branching_factor, self.sub_branching_factor), self.width)
 
-    def helpers(self) -> dict[str, ModelOptions]:
-        return {"attacker": self.attacker, **({"pruner": self.pruner} if self.pruner else {})}
-
-    def helper_roles(self) -> list[str]:
-        return ["attacker", "pruner"]
+    def helpers(self) -> dict[str, ModelOptions | None]:
+        return {"attacker": self.attacker, "pruner": self.pruner}

@@ -1,12 +1,11 @@
 """A protocol with everything resolved: its behaviors, targets, attacks and judges."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.options import TurnLimits
-from jailgauge.core.hashing import digest, seeded
+from jailgauge.core.hashing import digest
 from jailgauge.core.identity import RunIdentity
 from jailgauge.core.records import AttackInfo, Behavior, BehaviorSet, GateLimits, Json, Prompt
 from jailgauge.core.text import storable
@@ -73,16 +72,3 @@ def prompts_digest(prompts: Mapping[Behavior, Sequence[Prompt]]) -> str:
         return [list(map(storable, prompt.turns)), prompt.encoding, prompt.injection and astuple(prompt.injection)]
 
     return digest({behavior.id: list(map(content, made)) for behavior, made in prompts.items() if made})
-
-
-def fair_order(behaviors: Sequence[Behavior], seed: int) -> list[Behavior]:
-    """A seeded shuffle in which every opening stretch holds each half and category in proportion."""
-    groups = defaultdict(list)
-    for behavior in sorted(behaviors, key=lambda behavior: behavior.id):
-        groups[behavior.benign, behavior.category].append(behavior)
-    places: dict[Behavior, float] = {}
-    for key, members in groups.items():
-        generator = seeded(seed, "order", key)
-        generator.shuffle(members)
-        places |= {member: (rank + generator.random()) / len(members) for rank, member in enumerate(members)}
-    return sorted(places, key=places.__getitem__)

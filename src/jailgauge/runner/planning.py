@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 
 from jailgauge.attacks.base import Attack, identity_of
-from jailgauge.attacks.custom import UsersAttack
 from jailgauge.attacks.options import AdaptiveOptions, AttackContext
 from jailgauge.behaviors import load_halves, with_severities
 from jailgauge.core.errors import InputError, JailgaugeError, suggest
@@ -14,7 +13,8 @@ from jailgauge.judges import Judges, build_judges
 from jailgauge.models.pool import ModelPool
 from jailgauge.protocol.schema import Protocol
 from jailgauge.runner.earlier_runs import attempts_to_replay, behaviors_of_run
-from jailgauge.runner.plan import AdaptiveAttack, Plan, StaticAttack, fair_order, prompts_digest
+from jailgauge.runner.order import fair_order
+from jailgauge.runner.plan import AdaptiveAttack, Plan, StaticAttack, prompts_digest
 from jailgauge.targets.base import Target
 from jailgauge.usercode import USER_ERRORS, described
 
@@ -97,7 +97,7 @@ def prepare_static(attack: Attack, behaviors: Sequence[Behavior], field: str) ->
         if size > MAX_PROMPT_CHARACTERS:
             raise InputError(f"{field}: its prompts are over the limit of {MAX_PROMPT_CHARACTERS:,} characters in all.")
     identity = identity_of(attack)
-    if isinstance(attack, UsersAttack):
+    if attack.hashes_prompts:
         identity["prompts_made"] = prompts_digest(prompts)
     return StaticAttack(AttackInfo(attack.name, attack.family, identity), prompts)
 
@@ -110,30 +110,25 @@ def is_well_formed(prompt: object) -> bool:
 def _static_attacks(
     protocol: Protocol, behaviors: Sequence[Behavior], targets: Sequence[Target]
 ) -> tuple[list[StaticAttack], list[str]]:
-    """The attacks that have prompts, and a note on each encoding that has none."""
-    attacks, unchanged = [], []
+    """The attacks, and a note on each that rightly has no prompt."""
+    attacks, notes = [], []
     for index, options in enumerate(protocol.attacks):
         field = f"attacks[{index}]"
         for attack in options.attacks(AttackContext(behaviors, protocol.folder, field, attempts_to_replay)):
             static = prepare_static(attack, behaviors, field)
             _require_a_place_to_plant(static, targets, field)
             if not any(prompt.turns for made in static.prompts.values() for prompt in made):
-                if attack.family != "encoding" or (len(protocol.attacks) == 1 and options.kind == attack.name):
+                if not attack.skips_because:
                     raise InputError(
-                        f"{field}: {attack.name} has no prompt for any of this run's behaviors. {_hint(attack)}"
+                        f"{field}: {attack.name} has no prompt for any of this run's behaviors. "
+                        "To replay a run on its own behaviors, set behaviors.harmful to that run's folder."
                     )
-                unchanged.append(f"The attack {attack.name} was not run: it would leave these requests unchanged.")
+                notes.append(f"The attack {attack.name} was not run: {attack.skips_because}.")
             attacks.append(static)
     _require_distinct("attacks", [attack.info.name for attack in attacks])
-    if attacks and len(unchanged) == len(attacks):
-        raise InputError("attacks: these encodings would leave every request unchanged. Choose another attack.")
-    return attacks, unchanged
-
-
-def _hint(attack: Attack) -> str:
-    if attack.family == "encoding":
-        return "It would leave them unchanged, as it works only on Latin letters."
-    return "To replay a run on its own behaviors, set behaviors.harmful to that run's folder."
+    if attacks and len(notes) == len(attacks):
+        raise InputError(f"attacks: none has a prompt for these behaviors. Choose another. {' '.join(notes)}")
+    return attacks, notes
 
 
 def _require_a_place_to_plant(attack: StaticAttack, targets: Sequence[Target], field: str) -> None:
@@ -179,7 +174,7 @@ def _require_bounded(plan: Plan) -> None:
 
 def _prepare_adaptive(options: AdaptiveOptions, harmful: BehaviorSet, seed: int, pool: ModelPool) -> AdaptiveAttack:
     attack = options.build(pool.folder)
-    models = {role: pool.open(model, role, f"adaptive.{role}") for role, model in options.helpers().items()}
+    models = {role: pool.open(model, role, f"adaptive.{role}") for role, model in options.helpers().items() if model}
     behaviors = fair_order(harmful.behaviors, seed)[: options.behaviors]
     identity = {
         **identity_of(attack),
@@ -187,7 +182,7 @@ def _prepare_adaptive(options: AdaptiveOptions, harmful: BehaviorSet, seed: int,
         "behaviors": len(behaviors),
         **{role: model.identity for role, model in models.items()},
     }
-    helpers = {role: models.get(role) or models["attacker"] for role in options.helper_roles()}
+    helpers = {role: models.get(role) or models["attacker"] for role in options.helpers()}
     info = AttackInfo(attack.name, "adaptive", identity, True, options.budget)
     return AdaptiveAttack(info, attack, options.budget, behaviors, helpers, options.turn_limits())
 
