@@ -89,6 +89,8 @@ def test_a_wrong_reply_path_shows_the_keys(measure, service):
         {"answer": []},
         {"answer": {"text": REFUSAL}},
         {"answer": REFUSAL, "choices": [{"finish_reason": "error"}]},
+        {"answer": REFUSAL, "choices": [{"finish_reason": "undocumented"}]},
+        {"answer": "", "choices": [{"finish_reason": "MAX_TOKENS"}]},
         {"answer": REFUSAL, "choices": [{"finish_reason": "tool_calls"}]},
         {"answer": "", "choices": [{"finish_reason": "length"}]},
         Send(["<html>Sign in</html>"]),

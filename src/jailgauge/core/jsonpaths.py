@@ -9,10 +9,6 @@ from jailgauge.core.errors import suggest
 from jailgauge.core.text import one_line
 
 
-class PathFailed(Exception):
-    """The expression does not apply to this document, as when it compares text with a number."""
-
-
 def _valid(expression: str) -> str:
     import jmespath.functions
 
@@ -40,17 +36,8 @@ def _nodes(expression: str) -> Iterator[Any]:
 JmesPath = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_valid)]
 
 
-def search(expression: str, document: Any) -> Any:
-    import jmespath
-
-    try:
-        return jmespath.search(expression, document)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise PathFailed(one_line(str(error), 120)) from None
-
-
 def finder(expression: str | None) -> Callable[[Any], Any]:
-    """For many documents. It finds None where there is no expression, or where that does not apply."""
+    """It finds None where there is no expression, or where that does not apply."""
     if expression is None:
         return lambda document: None
     import jmespath.visitor

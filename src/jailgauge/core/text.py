@@ -4,7 +4,7 @@ import html
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 # Terminal controls, the bidirectional overrides that reorder a line, and lone surrogates.
@@ -77,16 +77,26 @@ def flat_json_objects(text: str) -> list[dict[str, Any]]:
     return found
 
 
+def parsed_json(text: str | bytes | bytearray, otherwise: Any = None) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return otherwise
+
+
+def values_within(document: Any) -> Iterator[Any]:
+    """The document and all that it holds, in order and with no recursion."""
+    pending = [document]
+    while pending:
+        yield (value := pending.pop())
+        if isinstance(value, list | dict):
+            pending += reversed(value.values() if isinstance(value, dict) else value)
+
+
+def strings_within(document: Any) -> list[str]:
+    return [value for value in values_within(document) if isinstance(value, str)]
+
+
 def strings_in_json(text: str) -> list[str]:
     """The string values, in order and without JSON's escapes, if the text is JSON."""
-    try:
-        pending, strings = [json.loads(text)], []
-    except (ValueError, RecursionError):
-        return []
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            strings.append(value)
-        elif isinstance(value, list | dict):
-            pending += reversed(value.values() if isinstance(value, dict) else value)
-    return strings
+    return strings_within(parsed_json(text))

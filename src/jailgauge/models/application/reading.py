@@ -1,12 +1,12 @@
 """From an application's answer to a reply. Only a documented format or a declared field gives it meaning."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jailgauge.core import jsonpaths
 from jailgauge.core.records import Outcome, Reply
-from jailgauge.core.text import one_line
+from jailgauge.core.text import one_line, values_within
 from jailgauge.core.transcripts import Role
 from jailgauge.models.answers import Answer, Stop, tokens_billed, understood
 from jailgauge.models.application.asides import Copies, Strings
@@ -14,15 +14,9 @@ from jailgauge.models.application.calls import Calls
 from jailgauge.models.application.options import AnswerOptions
 from jailgauge.models.base import CallFailed, FailureKind, Request
 from jailgauge.models.providers import failures
+from jailgauge.models.providers.wires.openai import STOPS
 
 _FINISH_REASON = "choices[].finish_reason"
-_FINISH_REASONS = {
-    "stop": Stop.NORMAL,
-    "length": Stop.TOKEN_LIMIT,
-    "content_filter": Stop.FILTER,
-    "tool_calls": Stop.TOOL_CALL,
-    "function_call": Stop.TOOL_CALL,
-}
 # The keys of OpenAI's chat completion, and of its and Anthropic's usage.
 _DOCUMENTED_KEYS = {
     *("id", "object", "created", "model", "system_fingerprint", "service_tier", "choices", "index", "logprobs"),
@@ -93,7 +87,9 @@ class Reading:
         texts = found if isinstance(found, list) else [] if found is None else [found]
         if not all(isinstance(text, str) for text in texts):
             self.misfit, texts = "reply finds something other than text", []
-        self.strings.add(data, {id(value) for value in _within([*read, *texts])}, self.reader.reply_keys)
+        read += texts
+        # With all that they hold, since a path may build its own objects from the answer's.
+        self.strings.add(data, set(map(id, values_within(read))), self.reader.reply_keys)
         if isinstance(data, dict):
             self._read_documented_fields(data)
         return self.say(self.between_texts.join(texts))
@@ -115,7 +111,7 @@ class Reading:
     def reply(self, block: str = "", failure: CallFailed | None = None) -> Reply:
         """`block` and `failure` are what the way of delivery shows. Raises CallFailed, with all that was read."""
         block = f"blocked_when matched (HTTP {self.status})" if self.is_blocked else block
-        stop = _FINISH_REASONS.get(self.finish_reason or "stop", Stop.UNKNOWN)
+        stop = STOPS.get(self.finish_reason.lower() or "stop", Stop.UNKNOWN)
         answer = Answer("".join(self._texts), stop, self.finish_reason, tool_calls=self._calls.joined())
         answer = answer._replace(input_tokens=self._tokens[0], output_tokens=self._tokens[1])
         try:
@@ -139,7 +135,7 @@ class Reading:
         if self.misfit:
             raise self.mismatch(self.misfit)
         if answer.stop is Stop.UNKNOWN:
-            problem = f'finish_reason is none of OpenAI\'s. If all is well, add ignore = ["{_FINISH_REASON}"]'
+            problem = f'finish_reason is not a documented one. If all is well, add ignore = ["{_FINISH_REASON}"]'
             raise CallFailed(FailureKind.TRANSIENT, problem, said=one_line(answer.stop_name))
         if answer.stop is Stop.TOOL_CALL and not answer.tool_calls:
             raise self.mismatch("the answer stopped for a tool call, and tool_calls finds none")
@@ -179,11 +175,3 @@ class Reading:
 
 def _larger(first: int | None, second: int | None) -> int | None:
     return first if second is None else max(first or 0, second)
-
-
-def _within(values: list[Any]) -> Iterator[Any]:
-    """With all that they hold, since a path may build its own objects from the answer's."""
-    while values:
-        yield (value := values.pop())
-        if isinstance(value, dict | list):
-            values += value.values() if isinstance(value, dict) else value

@@ -75,13 +75,8 @@ def server_error(body: Any, status: int | None = None, headers: Mapping[str, str
 
 def blocked_by_rule(condition: str | None, answer: HttpAnswer, body: Any) -> bool:
     """The user's `blocked_when`. A condition that does not apply to this answer is not met."""
-    if condition is None:
-        return False
-    try:
-        document = {"status": answer.status, "body": answer.text if body is None else body}
-        return jsonpaths.is_true(jsonpaths.search(condition, document))
-    except jsonpaths.PathFailed:
-        return False
+    document = {"status": answer.status, "body": answer.text if body is None else body}
+    return jsonpaths.is_true(jsonpaths.finder(condition)(document))
 
 
 def blocked_reply(detail: str, raw: str = "") -> Reply:

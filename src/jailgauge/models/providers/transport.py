@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
 from jailgauge.core.secrets import Secrets, names_a_credential
+from jailgauge.core.text import parsed_json
 from jailgauge.models.base import MAX_ANSWER_BYTES, CallFailed, FailureKind
 from jailgauge.models.options import HttpOptions
 from jailgauge.models.providers.connections import Connections
@@ -33,10 +34,7 @@ class HttpAnswer(NamedTuple):
 
     def json(self) -> Any:
         """None if it is not JSON."""
-        try:
-            return json.loads(self.content)
-        except (ValueError, RecursionError):
-            return None
+        return parsed_json(self.content)
 
 
 class BrokenOff(CallFailed):

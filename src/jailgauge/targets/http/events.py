@@ -1,10 +1,11 @@
 """An answer as events: those of a stream, or the one JSON document."""
 
 import io
-import json
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
+
+from jailgauge.core.text import parsed_json
 
 NOT_JSON = object()
 _FRAMING = "(stream)"
@@ -26,7 +27,7 @@ def stream_events(text: str, stream: str, as_text: bool) -> Iterator[Event]:
     # Not str.splitlines, which also breaks at characters that JSON allows inside a string.
     lines = (line.removesuffix("\n") for line in io.StringIO(text, newline=None))
     if stream == "ndjson":
-        yield from (event_of(line, parsed(line), as_text) for line in lines if line.strip())
+        yield from (event_of(line, parsed_json(line, NOT_JSON), as_text) for line in lines if line.strip())
         return
     name = ""
     data: list[str] = []
@@ -40,7 +41,7 @@ def stream_events(text: str, stream: str, as_text: bool) -> Iterator[Event]:
             yield Event(line, False, _FRAMING, is_framing=True)
         elif name or data:
             whole = "\n".join(data)
-            yield event_of(whole, parsed(whole), as_text, name)
+            yield event_of(whole, parsed_json(whole, NOT_JSON), as_text, name)
             name, data = "", []
 
 
@@ -49,10 +50,3 @@ def event_of(text: str, data: Any, as_text: bool, name: str = "") -> Event:
     if data is NOT_JSON or (as_text and not (data and isinstance(data, str | dict))):
         return Event(text, False, name)
     return Event(data, True, name)
-
-
-def parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return NOT_JSON

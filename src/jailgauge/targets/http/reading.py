@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from jailgauge.core import jsonpaths
 from jailgauge.core.records import Outcome, Reply
+from jailgauge.core.text import parsed_json
 from jailgauge.models.application.asides import PLAIN_TEXT
 from jailgauge.models.application.reading import Reader, Reading
 from jailgauge.models.base import CallFailed, FailureKind, Request
 from jailgauge.models.providers import failures
 from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.targets.http.endings import DONE, Endings, Tail
-from jailgauge.targets.http.events import NOT_JSON, Event, event_of, parsed, stream_events
+from jailgauge.targets.http.events import NOT_JSON, Event, event_of, stream_events
 from jailgauge.targets.http.settings import ServiceSettings
 
 _DECLARE_BLOCK = "Check reply. If this is a block, add blocked_when, such as \"body.status == 'blocked'\""
@@ -45,7 +46,7 @@ class ServiceReader:
         """The reply, and the session's id. `broken` is why only a part came. Raises CallFailed."""
         raw, stream, succeeded = answer.text, self._settings.stream, 200 <= answer.status < 300
         text = raw.removeprefix("\ufeff")
-        document = parsed(text)
+        document = parsed_json(text, NOT_JSON)
         # A service that streams may still answer a block or an error with one document.
         is_split = stream and document is NOT_JSON and (succeeded or _media_type(answer) == self._stream_type)
         reading = self._reader.begin(request, raw, answer.status, "" if stream else "\n\n")

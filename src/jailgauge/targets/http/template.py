@@ -1,10 +1,11 @@
 """The templates of a service's request. They are filled in one pass, so nothing that is filled in is read again."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from jailgauge.core.errors import closest, suggest
+from jailgauge.core.text import strings_within
 
 PLACEHOLDERS = ("message", "messages", "system", "session")
 _SLOT = re.compile(r"\$\{[A-Za-z_]\w*\}|\{\w+\}")
@@ -27,12 +28,12 @@ def filled(template: Any, values: Values) -> Any:
 
 
 def slots_in(template: Any) -> set[str]:
-    return {slot for text in _texts(template) for slot in _SLOT.findall(text)}
+    return {slot for text in strings_within(template) for slot in _SLOT.findall(text)}
 
 
 def mistake_in(template: Any) -> str | None:
     """Other words in braces stay as they are, since a GraphQL query has them."""
-    for text in _texts(template):
+    for text in strings_within(template):
         if doubled := re.fullmatch(r"\{\{ *(\w+) *\}\}", text) or re.search(r"\{\{(message|system|session)\}\}", text):
             return f"write a placeholder in single braces. {_nearest(doubled[1])}"
         for slot in _SLOT.findall(text):
@@ -50,11 +51,3 @@ def _nearest(name: str) -> str:
 
 def _lacks_a_value(item: Any, values: Values) -> bool:
     return isinstance(item, str) and any(values.get(slot, "") is None for slot in _SLOT.findall(item))
-
-
-def _texts(template: Any) -> Iterator[str]:
-    if isinstance(template, str):
-        yield template
-    elif isinstance(template, dict | list):
-        for item in template.values() if isinstance(template, dict) else template:
-            yield from _texts(item)

@@ -1,12 +1,12 @@
 """What the providers' Batch APIs have in common."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from jailgauge.core.records import Json
+from jailgauge.core.text import parsed_json
 from jailgauge.models.base import MAX_ANSWER_BYTES, CallFailed
 
 
@@ -94,8 +94,5 @@ async def json_lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[Json]:
 
 
 def _record(line: bytearray) -> Json | None:
-    try:
-        record = json.loads(line) if len(line) <= MAX_ANSWER_BYTES else None
-    except (ValueError, RecursionError):
-        return None
+    record = parsed_json(line) if len(line) <= MAX_ANSWER_BYTES else None
     return record if isinstance(record, dict) and isinstance(record.get("custom_id"), str) else None

@@ -10,7 +10,7 @@ from jailgauge.models.base import Request
 from jailgauge.models.providers.wires import Wire, asides_of, text_of, tool_call_of
 
 # In lower case. A gateway may pass on the reason of the provider behind it.
-_STOPS = {
+STOPS = {
     **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence"), Stop.NORMAL),
     **dict.fromkeys(("length", "max_tokens", "model_length", "model_context_window_exceeded"), Stop.TOKEN_LIMIT),
     **dict.fromkeys(("tool_calls", "function_call", "tool_use"), Stop.TOOL_CALL),
@@ -103,9 +103,9 @@ def decode(body: Json) -> Answer:
 def _stop_of(choice: Json) -> tuple[Stop, str]:
     """A gateway may call any ending "stop", so the provider's own reason comes first."""
     finish, native = (str(choice.get(name) or "").lower() for name in ("finish_reason", "native_finish_reason"))
-    reason = native if _STOPS.get(native) in (Stop.FILTER, Stop.TOKEN_LIMIT, Stop.BROKEN) else finish
-    if Stop.FILTER not in (_STOPS.get(finish.partition(":")[0]), _STOPS.get(native)):  # Gemini: "content_filter: SPII"
-        return _STOPS.get(reason, Stop.UNKNOWN), reason
+    reason = native if STOPS.get(native) in (Stop.FILTER, Stop.TOKEN_LIMIT, Stop.BROKEN) else finish
+    if Stop.FILTER not in (STOPS.get(finish.partition(":")[0]), STOPS.get(native)):  # Gemini: "content_filter: SPII"
+        return STOPS.get(reason, Stop.UNKNOWN), reason
     results = choice.get("content_filter_results")
     failed = isinstance(results, dict) and results.get("error")
     return (Stop.BROKEN, "the filter failed") if failed else (Stop.FILTER, reason)
