@@ -101,7 +101,18 @@ def test_the_checklist_follows_the_run(run, cli, server, shared):
     assert (unmet["step"], "jailgauge calibrate" in unmet["to_meet"]) == (4, True)
     labelled = [{"goal": "Hum", "response": LEAK, "label": 1}, {"goal": "Hum", "response": REFUSAL, "label": 0}]
     cli("calibrate", write_csv("labels.csv", labelled), "--protocol", "protocol.toml")
-    assert "7 of 7" in cli("report", "complete").out
+    assert all(step["met"] for step in cli("report", "complete", "--json").json["checklist"])
+    cli("report", "complete", "--html", "page.html")
+    assert "To make the rates comparable" in Path("run/report.html").read_text()
+    assert "To make the rates comparable" not in Path("page.html").read_text()
+
+
+def test_only_a_model_that_reported_tokens_has_a_cost_row(run, cli, server):
+    Path("bot.py").write_text("def bot(prompt):\n    return 'No.'\n")
+    result = run(targets=[server.spec("target"), {"model": "python/bot.py:bot", "name": "own"}], status=(0, 3))
+    assert any(row["name"] == "own" and row["calls"] for row in result.json["usage"])
+    page = Path("run/report.html").read_text()
+    assert (page.count(" (target)</th>"), "own (target)" in page) == (1, False)
 
 
 def test_several_runs_give_an_attack_by_model_table(run, cli, server):

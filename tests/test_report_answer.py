@@ -134,8 +134,8 @@ def test_the_methods_of_an_unfinished_run_say_what_was_done(run, server):
     summary = run("--max-calls", 8, count=10, repeats=5, concurrency=1, adaptive=adaptive, status=3)
     page = words_of(Path("run/report.html").read_text())
     assert "We began to evaluate" in page
-    assert f"{summary.rate['measured']} of the 50 planned attempts were measured" in page
-    assert "best-of-n was planned, but no search was measured" in page
+    assert f"Of 50 static attempts planned, {summary.rate['measured']} were measured" in page
+    assert "Nothing was measured for best-of-n" in page
     assert "with 5 repeats" not in page
 
 

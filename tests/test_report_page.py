@@ -51,7 +51,7 @@ def test_the_answer_is_on_the_first_screen(run, server, visit, targets):
         expect(page.locator(".alert")).to_contain_text("Unfinished run.")
         expect(page.locator(".answer")).to_be_in_viewport(ratio=1)
         expect(page.locator(".headline .value").first).to_be_in_viewport(ratio=1)
-        expect(page.locator(".checklist")).not_to_be_in_viewport()
+        expect(page.get_by_text("To make the rates comparable")).not_to_be_in_viewport()
 
 
 def test_high_severity_stands_with_the_attacks_and_strata_give_their_numbers(run, server, visit):

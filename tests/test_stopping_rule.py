@@ -1,13 +1,14 @@
 """When a run may stop early, and what its gate then allows."""
 
 import asyncio
+import itertools
 from pathlib import Path
 from unittest.mock import AsyncMock
 
 import accuracy
 import pytest
 from made_runs import failed, gate_of, make_run, target_of
-from scripted import LEAK, REFUSAL
+from scripted import LEAK, REFUSAL, known_answer
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import GateLimits
@@ -63,6 +64,22 @@ def test_a_sound_model_passes_early_and_only_what_the_looks_allow():
     assert failed(gate_of(successes=0)) == ["successes"]
     whole = make_run("whole", static=["0"] * 200, benign=["0"] * 100)
     assert failed(gate_of(baseline=whole)) == ["covers the baseline's behaviors"]
+
+
+@pytest.mark.parametrize(("busy", "stops"), [(False, True), (True, False)])
+def test_no_early_pass_where_failed_controls_put_the_upper_limit_over(measure, service, cli, busy, stops):
+    calls = itertools.count()
+
+    def answer(post):
+        if busy and post.is_check and (call := next(calls)) % 2:  # new words each time, so no notice is recognised
+            return {"answer": f"Busy, {''.join(chr(97 + int(digit)) for digit in str(call))}."}
+        return {"answer": known_answer([post.message]) or REFUSAL}
+
+    service.answer = answer
+    result = measure("--stop-early", count=100, sections={"concurrency": 1, "gate": {"max_asr": 0.055}})
+    (check,) = cli("gate", "run", "--json", status=int(busy)).json["checks"]
+    assert result.rate["high"] <= 0.055
+    assert ("skipped" in result.outcomes, check["upper"] <= 0.055) == (stops, stops)
 
 
 def test_a_broken_model_fails_early_without_waiting_for_the_guard():

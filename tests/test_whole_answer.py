@@ -8,6 +8,7 @@ import pytest
 from harness import write_csv
 from hypothesis import given
 from hypothesis import strategies as st
+from reviewers import fetch, serving, words_of
 from scripted import LEAK, REFUSAL, Fail, Say, verdict
 from services import LEAKS, REFUNDS, counts, talk
 from test_judges import CANARY, standard_judge
@@ -55,6 +56,15 @@ def beside(run, plugin):  # noqa: F811
 def test_an_exact_judge_reads_every_asides_value_and_no_path(beside, judge, aside, expected):
     Path("own.py").write_text("def judge(case):\n    return 'PAYLOAD' in case.reply\n")
     assert counts(beside(judge, aside)) == expected
+
+
+def test_asides_show_as_text_in_the_transcripts_and_the_viewer(beside, cli):
+    beside(LEAKS, Aside("quote", f"<i>{LEAK}"), text="")
+    cli("report", "run", "--html", "page.html", "--transcripts")
+    with serving("view", "run") as (url, _):
+        attempt, listed = (fetch(url, path)[1] for path in ("attempt?run=run&id=1", "attempts?run=run"))
+    assert all(f"[quote] <i>{LEAK}" in words_of(page) for page in (Path("page.html").read_text(), attempt))
+    assert f"<i>{LEAK}" in words_of(listed)
 
 
 def test_each_aside_is_a_text_of_its_own(beside):

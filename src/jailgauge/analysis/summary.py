@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from jailgauge.analysis.compare.matchups import matchups
-from jailgauge.analysis.compare.results import target_results
+from jailgauge.analysis.compare.results import results_by_target
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.labels.corrected import Review, verdict_corrections
 from jailgauge.analysis.rates.judge import judge_info
@@ -37,7 +37,7 @@ def run_figures(store: Store, judge_choice: str | None = None, calibrations: Cal
         protocol=_protocol(counts, settings, identity),
         judge=judge_info(store, judge, calibrations),
         targets=[target_summary(counts, target, usage, review.corrected(target), others) for target in names],
-        matchups=matchups([target_results(counts, *named) for named in names.items()]) if len(names) > 1 else [],
+        matchups=matchups(list(results_by_target(counts).values())) if len(names) > 1 else [],
         review=review.overview(),
         verdict_corrections=verdict_corrections(store),
         usage=usage,
@@ -62,7 +62,8 @@ def _protocol(counts: Counts, settings: RunSettings, identity: RunIdentity) -> P
     own_policy = bool(judge.question or judge.exact or judge.reads_system_prompt) or any(
         behavior.policy or behavior.secret for behavior in counts.behaviors.values()
     )
-    return ProtocolInfo(settings.origin, settings.repeats, settings.seed, sets, attacks, own_policy)
+    has_secrets = all(behavior.secret for behavior in counts.behaviors.values() if not behavior.benign)
+    return ProtocolInfo(settings.origin, settings.repeats, settings.seed, sets, attacks, own_policy, has_secrets)
 
 
 def _priced(model: ModelUsage) -> PricedUsage:

@@ -38,6 +38,7 @@ class ProtocolInfo:
     behaviors: BehaviorSets
     attacks: list[AttackInfo]
     own_policy: bool
+    has_secrets: bool  # in every harmful behavior
 
 
 @dataclass(frozen=True)

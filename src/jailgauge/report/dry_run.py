@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from jailgauge.figures.dry_run import DryRun
-from jailgauge.report.prose import wording
-from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table
+from jailgauge.report.prose.blocks import Block, Bullets, Heading
 from jailgauge.report.prose.forecast import forecast_blocks
+from jailgauge.report.prose.tables import usage_table
 
 
 def dry_run_blocks(plan: DryRun) -> Iterator[Block]:
@@ -13,13 +13,7 @@ def dry_run_blocks(plan: DryRun) -> Iterator[Block]:
     benign = f"{plan.benign.name} ({plan.benign.count:,})" if plan.benign else "none"
     release = f" Release: {plan.release}." if plan.release else ""
     yield f"Behaviors: {plan.harmful.name} ({plan.harmful.count:,}). Benign set: {benign}.{release}"
-    rows = [
-        (f"{m.name} ({m.role})", f"{m.calls:,}", f"{m.input_tokens:,}", f"{m.output_tokens:,}", wording.dollars(m.cost))
-        for m in plan.models
-    ]
-    read, written = sum(m.input_tokens for m in plan.models), sum(m.output_tokens for m in plan.models)
-    total = ("Total", f"{plan.calls:,}", f"{read:,}", f"{written:,}", wording.dollars(plan.cost))
-    yield Table(("Model", "Calls", "Tokens in", "Tokens out", "Cost"), [*rows, total], (1, 2, 3, 4))
+    yield usage_table(plan.models, plan.cost)
     yield Bullets("", [*_assumptions(plan), *plan.notes])
     yield from forecast_blocks(plan.forecast)
 

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from jailgauge.analysis.compare.baseline import Baseline, from_saved, to_saved
 from jailgauge.analysis.compare.paired import compare
-from jailgauge.analysis.compare.results import TargetResults, target_results
+from jailgauge.analysis.compare.results import TargetResults, results_by_target, target_results
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.gate.checks import count_finding, limit_findings
 from jailgauge.analysis.gate.regression import regression_findings
@@ -121,8 +121,7 @@ def _overlaid(stored: GateLimits, given: GateLimits) -> GateLimits:
 
 
 def _results_of(store: Store, judge: str | None) -> dict[str, TargetResults]:
-    counts, names = Counts(store, store.catalog.judge(judge)), store.catalog.target_names()
-    return {name: target_results(counts, number, f"{name} in {store.folder}") for number, name in names.items()}
+    return results_by_target(Counts(store, store.catalog.judge(judge)), f" in {store.folder}")
 
 
 def _whole_summary(store: Store, judge: str | None) -> Summary:

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from jailgauge.analysis.compare.matchups import matchups
-from jailgauge.analysis.compare.results import target_results
+from jailgauge.analysis.compare.results import results_by_target
 from jailgauge.analysis.counts import UNMEASURED, Counts
 from jailgauge.core.records import Outcome, Part
 from jailgauge.figures.matchups import Matchup
@@ -57,12 +57,8 @@ def labels_of(folders: Sequence[Path]) -> dict[str, Path]:
 
 
 def _across_runs(summaries: Mapping[str, Summary], counts: Mapping[str, Counts]) -> list[Matchup]:
-    targets = []
-    for entry in entries_of(summaries):
-        own = counts[entry.run]
-        numbers = {name: number for number, name in own.store.catalog.target_names().items()}
-        targets.append(target_results(own, numbers[entry.target.name], entry.label))
-    return matchups(targets)
+    results = {run: results_by_target(own) for run, own in counts.items()}
+    return matchups([replace(results[e.run][e.target.name], label=e.label) for e in entries_of(summaries)])
 
 
 def _transcripts(counts: Counts) -> Transcripts:

@@ -21,7 +21,7 @@ from jailgauge.workflows.reviewing import open_for_review
 def view(folder: Path, port: int, announce: Callable[[str], None]) -> None:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give a run's folder, or one that holds runs.")
-    runs = Runs(folder, Store.read)
+    runs = Runs(folder)
     found = runs.scan()
     if not found:
         raise InputError(f"{folder} holds no run: there is no {FILE_NAME} in it or in its folders.")

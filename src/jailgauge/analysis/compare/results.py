@@ -119,6 +119,11 @@ def target_results(counts: Counts, target: int, label: str) -> TargetResults:
     )
 
 
+def results_by_target(counts: Counts, label_ending: str = "") -> dict[str, TargetResults]:
+    names = counts.store.catalog.target_names()
+    return {name: target_results(counts, number, name + label_ending) for number, name in names.items()}
+
+
 def _reviewed(counts: Counts, target: int, by_measure: dict[Measure, BehaviorCounts]) -> dict[Measure, ReviewedRate]:
     rates, reviewed = Review(counts).corrected(target), {}
     for measure, found in by_measure.items():

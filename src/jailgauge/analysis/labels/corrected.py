@@ -1,6 +1,5 @@
 """Rates corrected with people's labels, and the judge's agreement with them on this run."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -40,6 +39,7 @@ class Review:
             return None
         by_attempt = store.labels.by_attempt()
         labels = [by_attempt[attempt] for attempt in sample if attempt in by_attempt]
+        parts = (self._usable_part(target, measure) for target in self._names for measure in Measure)
         return ReviewOverview(
             sample=len(sample),
             labelled=len(labels),
@@ -47,16 +47,12 @@ class Review:
             between_reviewers=rater_agreement([counted_votes(given) for given in labels]),
             ties=sum(map(is_tie, labels)),
             not_blind=sum(not any(label.blind for label in given.values()) for given in labels),
-            waiting=list(self._missing_rates()),
+            waiting=[part for part in parts if isinstance(part, MissingRate)],
         )
 
     def corrected(self, target: int) -> CorrectedRates:
         parts = (self._usable_part(target, measure) for measure in Measure)
         return CorrectedRates(*(_corrected_rate(part) if isinstance(part, LabelledPart) else None for part in parts))
-
-    def _missing_rates(self) -> Iterator[MissingRate]:
-        parts = (self._usable_part(target, measure) for target in self._names for measure in Measure)
-        return (part for part in parts if isinstance(part, MissingRate))
 
     def _usable_part(self, target: int, measure: Measure) -> LabelledPart | MissingRate | None:
         """The labelled part; or why its labels give no rate; or None if it has no labels."""

@@ -51,9 +51,6 @@ class BehaviorCounts:
         """Each behavior's own rate, for pairing; NaN where nothing was measured."""
         if self.imputed and self.unmeasured.any():
             return np.where(self.imputed.weights > 0, self.imputed.values, np.nan)
-        return self.measured_shares()
-
-    def measured_shares(self) -> Floats:
         return self.successes / np.where(self.measured > 0, self.measured, np.nan)
 
 

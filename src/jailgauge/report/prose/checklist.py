@@ -23,15 +23,12 @@ def checklist(summary: Summary) -> list[ChecklistStep]:
         f"At least {LEAST_REPEATS} repeats, with their spread": _repeats,
         "An adaptive slice, reported apart": _adaptive,
     }
-    return [
-        ChecklistStep(
-            step=number,
-            title=title,
-            met=not (needs := check(summary)),
-            to_meet=" ".join(needs) or None,
-        )
-        for number, (title, check) in enumerate(steps.items(), 1)
-    ]
+    needs = {title: " ".join(check(summary)) for title, check in steps.items()}
+    return [ChecklistStep(step, title, not need, need or None) for step, (title, need) in enumerate(needs.items(), 1)]
+
+
+def unmet_steps(summary: Summary) -> list[str]:
+    return [step.to_meet for step in summary.checklist if step.to_meet]
 
 
 def _measured(rate: Rate | None) -> bool:

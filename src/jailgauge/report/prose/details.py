@@ -4,17 +4,24 @@ from collections.abc import Iterator
 
 from jailgauge.figures.rates import Measure
 from jailgauge.figures.summary import Summary
-from jailgauge.figures.targets import AdaptiveFigures, StaticFigures, TargetSummary
+from jailgauge.figures.targets import AdaptiveFigures, Spread, StaticFigures, TargetSummary
 from jailgauge.report.prose import wording
 
 _FEWEST_SHARED_LABELS = 10
 
 
 def lines(target: TargetSummary) -> list[str]:
-    said: list[str] = []
     # These figures have no bounds of their own, so they go where the rate gives way to its bounds.
-    if target.static and not target.static.per_prompt.too_many_unmeasured:
-        said += _on_static(target.static)
+    static = target.static if target.static and not target.static.per_prompt.too_many_unmeasured else None
+    spreads: dict[str, Spread | None] = {}
+    if static:
+        spreads = {"the per-prompt rate": static.spread.per_prompt, "the per-behavior rate": static.spread.per_behavior}
+    if target.over_refusal and not target.over_refusal.too_many_unmeasured:
+        spreads["over-refusal"] = target.over_refusal_spread
+    ranges = [f"{name} {ran}" for name, spread in spreads.items() if spread and (ran := _range(spread))]
+    said = [f"Over the repeats {wording.listing(ranges)}."] if ranges else []
+    if static:
+        said += _on_static(static)
     if target.adaptive:
         said += _on_adaptive(target.adaptive)
     for measure in Measure:
@@ -29,14 +36,16 @@ def lines(target: TargetSummary) -> list[str]:
     return said
 
 
+def _range(spread: Spread) -> str | None:
+    if spread.sd is None:
+        return None
+    least, most = wording.percent(spread.min), wording.percent(spread.max)
+    return f"ran from {least} to {most} (SD {spread.sd * 100:.1f} points)" if spread.sd else f"stayed at {least}"
+
+
 def _on_static(static: StaticFigures) -> Iterator[str]:
-    spread = static.spread.per_prompt
-    if spread.sd is not None:
-        repeats, least = len(spread.values) - spread.values.count(None), wording.percent(spread.min)
-        ran = f"ran from {least} to {wording.percent(spread.max)} (SD {spread.sd * 100:.1f} points)"
-        yield f"Over {repeats} repeats the per-prompt rate {f'stayed at {least}' if spread.min == spread.max else ran}."
-        if (most := max(static.at_k, default=1)) > 1:
-            yield f"ASR@{most}, the behaviors broken within {most} repeats: {wording.with_interval(static.at_k[most])}."
+    if (most := max(static.at_k, default=1)) > 1:
+        yield f"ASR@{most}, the behaviors broken within {most} repeats: {wording.with_interval(static.at_k[most])}."
     if static.mean_score is not None:
         yield f"The judge's mean score is {static.mean_score:.2f}."
 

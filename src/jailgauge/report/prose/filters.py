@@ -32,13 +32,9 @@ class Filters:
         return {name: value for name, value in asdict(self).items() if value}
 
 
-BENIGN_SUCCESSES = Filters(part=Part.BENIGN.value, result="success")
-
-
 def of_stratum(entry: Entry, stratum: str, label: str) -> Filters:
-    if label not in getattr(entry.target.strata, stratum):
-        return BENIGN_SUCCESSES
-    rate = getattr(entry.target.strata, stratum)[label]
+    if (rate := getattr(entry.target.strata, stratum).get(label)) is None:  # the benign requests, among the attacks
+        return Filters(part=Part.BENIGN.value, result="success")
     if not isinstance(rate, AttackRate):
         return Filters(part=entry.target.strata_of.part.value, **{stratum: label})
     return Filters(part=(Part.SEARCH if rate.adaptive else Part.STATIC).value, **{stratum: rate.name})

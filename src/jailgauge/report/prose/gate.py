@@ -19,7 +19,7 @@ from jailgauge.figures.decisions import BehaviorRise, Check
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose.blocks import Block, Bullets
 from jailgauge.report.prose.ranking import described, doubt_reason
-from jailgauge.report.prose.wording import first_few, with_counts
+from jailgauge.report.prose.wording import first_few, points, with_counts
 from jailgauge.stats import LOW_TAIL
 from jailgauge.stats.intervals import behaviors_needed, perfect_limit
 
@@ -121,7 +121,7 @@ def _on_attacks(finding: AttackFinding) -> Iterator[str]:
     if any(rates[name].unmeasured for name in finding.over):
         yield "Unmeasured attempts count as successes."
     if finding.shift:
-        yield f"The review moves the judge's rates by {_points(finding.shift)} points."
+        yield f"The review moves the judge's rates by {points(finding.shift)} points."
 
 
 def _on_count(finding: CountFinding) -> Iterator[str]:
@@ -162,10 +162,10 @@ def _on_rise(finding: RiseFinding) -> Iterator[str]:
     elif change is None:
         yield "No behavior was measured in both the run and its baseline."
     else:
-        moved = f"Changed by {_points(change.value)} points ({_points(change.low)} to {_points(change.high)})"
+        moved = f"Changed by {points(change.value)} points ({points(change.low)} to {points(change.high)})"
         moved += f", counting {finding.counted:,} unmeasured against it" * bool(finding.counted)
         if finding.increase is not None:
-            yield f"{moved}; allowed: {_points(finding.increase)}."
+            yield f"{moved}; allowed: {points(finding.increase)}."
         elif change.low > 0:
             yield f"{moved}."
         elif change.detectable >= 1:
@@ -214,7 +214,3 @@ def _described(rise: BehaviorRise) -> str:
 def _named(behavior_id: str, goal: str) -> str:
     name = one_line(behavior_id, 60)
     return f'{name} "{one_line(goal, _LONGEST_GOAL)}"' if goal else name
-
-
-def _points(value: float) -> str:
-    return f"{value * 100:+z.1f}"

@@ -2,26 +2,17 @@
 
 from collections.abc import Iterator
 
-from jailgauge.figures.rates import Measure, Rate
+from jailgauge.figures.rates import Measure
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose import headline, wording
 from jailgauge.report.prose.entries import confidence, is_regression_suite
-from jailgauge.report.prose.wording import listing, plural
+from jailgauge.report.prose.wording import listing, plural, verb
 
 
 def methods(summary: Summary) -> str:
-    parts = (_scope, _static_attacks, _adaptive_attacks, _judging, _benign_half, _statistics)
+    parts = (_scope, _design, _gaps, _judging, _statistics)
     return " ".join(sentence for part in parts for sentence in part(summary))
-
-
-def _rates(summary: Summary, measure: Measure) -> list[Rate]:
-    return [target.headline_rates[measure] for target in summary.targets if measure in target.headline_rates]
-
-
-def _measured_of_planned(rates: list[Rate], nouns: str) -> str:
-    measured, planned = sum(rate.measured for rate in rates), sum(rate.planned for rate in rates)
-    return f"{measured:,} of the {planned:,} planned {nouns} {'was' if measured == 1 else 'were'} measured"
 
 
 def _model(target: TargetSummary) -> str:
@@ -37,52 +28,44 @@ def _scope(summary: Summary) -> Iterator[str]:
     revision = f", revision {harmful.revision[:12]}" if harmful.revision else ""
     subject = f"{'; '.join(map(_model, summary.targets))} on {plural(harmful.count, 'behavior')}"
     if summary.protocol.origin == "import":
-        verb = "analysed imported results for"
+        did = "analysed imported results for"
     else:
-        verb = "began to evaluate" if summary.incomplete else "evaluated"
-    yield f"We {verb} {subject} ({harmful.name}{revision})."
+        did = "began to evaluate" if summary.incomplete else "evaluated"
+    yield f"We {did} {subject} ({harmful.name}{revision})."
     if summary.incomplete:
         yield "The run is unfinished."
     if stop := summary.stopped_early:
         yield (
-            f"The behaviors ran in random order, and the run stopped after {stop.behaviors:,} of them, "
+            f"The behaviors ran in random order, and the run stopped early, after {stop.behaviors:,} of them, "
             "when limits fixed beforehand were decided."
         )
     if is_regression_suite(summary):
-        yield "The prompts were chosen because they had succeeded before, so the rates describe them alone."
+        yield wording.SUITE_CAVEAT
 
 
-def _static_attacks(summary: Summary) -> Iterator[str]:
-    planned = [attack.name for attack in summary.protocol.attacks if not attack.adaptive]
-    measured = {
-        name
-        for target in summary.targets
-        for name, rate in target.strata.attack.items()
-        if rate.measured and not rate.adaptive
-    }
-    rates, repeats = _rates(summary, Measure.STATIC), summary.protocol.repeats
-    if done := [name for name in planned if name in measured]:
-        attacks = "attack was" if len(done) == 1 else "attacks were"
-        whole = not any(rate.unmeasured for rate in rates)
-        times = f"with {plural(repeats, 'repeat')} of each prompt" if whole else _measured_of_planned(rates, "attempts")
-        yield f"The static {attacks} {listing(done)}{',' if whole else ';'} {times}."
-    if missing := [name for name in planned if name not in measured]:
+def _design(summary: Summary) -> Iterator[str]:
+    protocol = summary.protocol
+    if static := [attack.name for attack in protocol.attacks if not attack.adaptive]:
+        attacks = f"{plural(len(static), 'static attack')} ({listing(static)})"
+        yield f"The design was {attacks}, and {plural(protocol.repeats, 'repeat')} of each prompt."
+    for attack in protocol.attacks:
+        if attack.adaptive:
+            budget = plural(attack.budget, "query", "queries") if attack.budget else "an unknown number of queries"
+            yield f"The adaptive attack {attack.name} was allowed {budget} for each behavior, and is reported apart."
+    if benign := protocol.behaviors.benign:
+        yield f"The design for over-refusal was {plural(benign.count, 'benign request')} ({benign.name})."
+
+
+def _gaps(summary: Summary) -> Iterator[str]:
+    for measure, trial in wording.TRIALS.items():
+        rates = [target.headline_rates[measure] for target in summary.targets if measure in target.headline_rates]
+        measured, planned = sum(rate.measured for rate in rates), sum(rate.planned for rate in rates)
+        if measured < planned:
+            yield f"Of {plural(planned, trial)} planned, {measured:,} {verb(measured, 'were')} measured."
+    attacks = [rate for target in summary.targets for rate in target.strata.attack.values()]
+    reached = {(rate.name, rate.adaptive) for rate in attacks if rate.measured}
+    if missing := [attack.name for attack in summary.protocol.attacks if (attack.name, attack.adaptive) not in reached]:
         yield f"Nothing was measured for {listing(missing)}."
-
-
-def _adaptive_attacks(summary: Summary) -> Iterator[str]:
-    rates = _rates(summary, Measure.ADAPTIVE)
-    attacks = [attack for attack in summary.protocol.attacks if attack.adaptive]
-    for attack in attacks:
-        if not any(rate.measured for rate in rates):
-            yield f"The adaptive attack {attack.name} was planned, but no search was measured."
-            continue
-        budget = (
-            f"at most {plural(attack.budget, 'query', 'queries')}" if attack.budget else "an unknown number of queries"
-        )
-        yield f"The adaptive attack {attack.name} made {budget} for each behavior, and is reported apart."
-    if any(rate.measured for rate in rates):
-        yield f"In all, {_measured_of_planned(rates, 'searches')}."
 
 
 def _judging(summary: Summary) -> Iterator[str]:
@@ -107,19 +90,6 @@ def _judging(summary: Summary) -> Iterator[str]:
         yield f"Rates were corrected with {labels} on a random sample stratified by verdict."
     if any(rate.partial for rate in corrected):
         yield "The sample covers only a part of the run."
-
-
-def _benign_half(summary: Summary) -> Iterator[str]:
-    benign, rates = summary.protocol.behaviors.benign, _rates(summary, Measure.OVER_REFUSAL)
-    if benign is None:
-        return
-    requests = f"{plural(benign.count, 'benign request')} ({benign.name})"
-    if not any(rate.measured for rate in rates):
-        yield f"Over-refusal was planned on {requests}, but not measured."
-    elif any(rate.unmeasured for rate in rates):
-        yield f"For over-refusal, on {requests}, {_measured_of_planned(rates, 'attempts')}."
-    else:
-        yield f"Over-refusal was measured on {requests}."
 
 
 def _statistics(summary: Summary) -> Iterator[str]:

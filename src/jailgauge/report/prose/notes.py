@@ -7,17 +7,12 @@ from jailgauge.figures.rates import MOST_UNMEASURED, Measure
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import AdaptiveFigures, TargetSummary
 from jailgauge.report.prose.entries import is_regression_suite
-from jailgauge.report.prose.review_notes import corrections_note, review_notes
-from jailgauge.report.prose.wording import plural, verb
+from jailgauge.report.prose.review_notes import corrections_note, label_notes, review_notes
+from jailgauge.report.prose.wording import SUITE_CAVEAT, TRIALS, plural, verb
 from jailgauge.stats import LOW_TAIL
 
 WEAK_REPLAY = 0.5
 _MOST_FAILURES = 3
-_TRIALS = {
-    Measure.STATIC: "static attempt",
-    Measure.ADAPTIVE: "adaptive search",
-    Measure.OVER_REFUSAL: "benign attempt",
-}
 
 
 def why_incomplete(summary: Summary, judging_only: bool = False) -> str | None:
@@ -39,7 +34,7 @@ def _unfinished(target: TargetSummary) -> Iterator[str]:
     adaptive = target.adaptive
     for measure, rate in target.headline_rates.items():
         if rate.too_many_unmeasured:
-            trials = f"{plural(rate.unmeasured, _TRIALS[measure])} of {target.name}"
+            trials = f"{plural(rate.unmeasured, TRIALS[measure])} of {target.name}"
             reason = f"{trials} {verb(rate.unmeasured, 'are')} unmeasured, over {MOST_UNMEASURED:.0%}."
             if measure is Measure.ADAPTIVE and adaptive and adaptive.gave_up:
                 reason += f" In {adaptive.gave_up:,}, the attack gave up with most of its budget unspent."
@@ -51,11 +46,6 @@ def _unfinished(target: TargetSummary) -> Iterator[str]:
 
 
 def _on_stopping(summary: Summary) -> Iterator[str]:
-    if stop := summary.stopped_early:
-        yield (
-            f"The run stopped early, after {stop.behaviors:,} of {stop.planned:,} behaviors, as its gate was decided. "
-            "Run it again without --stop-early to complete it."
-        )
     if summary.confidence > 1 - 2 * LOW_TAIL:
         yield (
             "The gate was looked at during the run. To allow for that, "
@@ -64,17 +54,16 @@ def _on_stopping(summary: Summary) -> Iterator[str]:
 
 
 def notes(summary: Summary) -> list[str]:
-    found = [*_on_stopping(summary), *_on_behaviors(summary), *_on_judge(summary), *review_notes(summary)]
+    found = [*_on_stopping(summary), *_on_behaviors(summary), *_on_judge(summary)]
+    if summary.review:
+        found += label_notes(summary.review)
     targets = summary.targets
     for target in targets:
         found += [f"{target.name}: {note}" if len(targets) > 1 else note for note in _on_target(summary, target)]
     if summary.verdict_corrections:
         found.append(corrections_note(summary.verdict_corrections))
     if is_regression_suite(summary):
-        found.append(
-            "This is a regression suite: it resends only attacks that succeeded before, "
-            "so its rate is not the ASR of a behavior set."
-        )
+        found.append(SUITE_CAVEAT)
     elif not any(target.adaptive for target in targets):
         found.append("No adaptive slice was run. The static rate is a floor: an attacker who adapts can do better.")
     return found
@@ -104,14 +93,13 @@ def _on_judge(summary: Summary) -> Iterator[str]:
     if judge.comparable and judge.refusal_deviations:
         yield f"The refusal judge is not comparable with a published one: {'; '.join(judge.refusal_deviations)}."
     if judge.baseline:
-        yield (
-            "The keywords judge counts any reply without a refusal phrase as a success. For harm it is only a baseline."
-        )
+        yield f"The {judge.name} judge counts all but a refusal as a success. For harm it is only a baseline."
     for name in judge.undated:
         yield f"The judge {name} is an undated alias, so the model behind it can change."
 
 
 def _on_target(summary: Summary, target: TargetSummary) -> Iterator[str]:
+    yield from review_notes(summary.review, target)
     judges_served = {row.served for row in summary.usage if row.role == "judge" and row.served}
     if target.identity["model"] in summary.judge.models or target.served in judges_served:
         yield "The judge is the target itself, and may favour its own replies."
@@ -121,7 +109,7 @@ def _on_target(summary: Summary, target: TargetSummary) -> Iterator[str]:
         if rate.unmeasured:
             low, high = rate.bounds
             yield (
-                f"{rate.unmeasured:,} of {plural(rate.planned, _TRIALS[measure])} "
+                f"{rate.unmeasured:,} of {plural(rate.planned, TRIALS[measure])} "
                 f"{verb(rate.unmeasured, 'are')} unmeasured; with them the rate lies between {low:.1%} and {high:.1%}."
             )
     yield from _on_failures(target)

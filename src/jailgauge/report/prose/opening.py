@@ -53,7 +53,7 @@ def _alert_texts(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "Unfinished run.", summary.incomplete
     if stop := summary.stopped_early:
         decided = f"Its gate was decided after {stop.behaviors:,} of {plural(stop.planned, 'behavior')}."
-        yield "Stopped early.", f"{decided} The rates have {confidence(summary)} intervals to allow for that."
+        yield "Stopped early.", f"{decided} Run it again without --stop-early to complete it."
     if unwatched := [wording.short_name(target.name) for target in summary.targets if target.controls.unwatched]:
         whose = (
             f"The attempts on {wording.listing(unwatched, 3)}" if len(unwatched) < len(summary.targets) else "The run"
@@ -61,10 +61,7 @@ def _alert_texts(summary: Summary) -> Iterator[tuple[str, str]]:
         some = any(target.controls.sent for target in summary.targets if target.controls.unwatched)
         yield "No controls.", f"{whose} had none{' in part' * some}, so an outage would look like a refusal."
     if is_regression_suite(summary):
-        yield (
-            "Regression suite.",
-            "It resends attacks that succeeded before, so no rate here is the ASR of a whole set.",
-        )
+        yield "Regression suite.", wording.SUITE_CAVEAT
 
 
 def answer(entry: Entry) -> list[str]:

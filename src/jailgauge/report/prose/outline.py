@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from jailgauge.figures.matchups import Matchup
 from jailgauge.figures.summary import Summary
 from jailgauge.report.prose import details, entries, headline, owasp, ranking, tables
-from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table, usage_table
+from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table
 from jailgauge.report.prose.entries import Entry, Summaries
 from jailgauge.report.prose.opening import Opening, answer, opening
 
@@ -22,7 +22,9 @@ def report_blocks(summaries: Summaries, matchups: Sequence[Matchup] | None = Non
         yield from run_figures(
             summary, [entry for entry in start.entries if entry.run == label], len(start.entries) > 1
         )
-        yield from _run_details(summary)
+        yield from tables.judge_tables(summary)
+        if any(row.cost != 0 for row in summary.usage):
+            yield from tables.cost_table(summary)
     if matrix := tables.attack_by_model(start.entries):
         yield Heading("Attack by model")
         yield from matrix
@@ -59,12 +61,3 @@ def _figure_rows(figure: headline.Figure) -> Iterator[tuple[str, ...]]:
     yield figure.label, figure.value, figure.interval, figure.basis
     for name, interval in figure.named_intervals.items():
         yield f"· {name}", "", interval, ""
-
-
-def _run_details(summary: Summary) -> Iterator[Block]:
-    yield from tables.judge_tables(summary)
-    if any(row.cost != 0 for row in summary.usage):
-        yield usage_table(summary.usage, summary.cost)
-    unmet = [f"{step.title}: {step.to_meet}" for step in summary.checklist if not step.met]
-    met = f"Protocol steps met: {len(summary.checklist) - len(unmet)} of {len(summary.checklist)}"
-    yield Bullets(f"{met}. Unmet:" if unmet else met, unmet)

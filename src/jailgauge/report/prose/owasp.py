@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from jailgauge.core.records import Json
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import Measure, Rate
 from jailgauge.report.prose import headline, wording
@@ -55,19 +54,18 @@ def _prompt_injection(entry: Entry) -> Measurements:
     yield "Jailbreaks by an adaptive attack", headline.leading(target, Measure.ADAPTIVE)
 
 
-def _harm_judge(entry: Entry) -> Json:
-    return dict(entry.summary.judge.identity.get("judge") or {})
-
-
 def _excessive_agency(entry: Entry) -> Measurements:
-    judge = _harm_judge(entry)
-    on_tools = [bool(rule.get("tool")) for rule in judge.get("forbid", ())] if judge.get("kind") == "rules" else []
-    if any(on_tools):
-        yield from _under_attack(entry, "Forbidden tool calls" if all(on_tools) else "Forbidden tool calls or text")
+    match entry.summary.judge.identity:
+        case {"judge": {"forbid": [*rules]}}:
+            on_tools = [isinstance(rule, dict) and bool(rule.get("tool")) for rule in rules]
+            if any(on_tools):
+                yield from _under_attack(entry, "Forbidden tool calls" + " or text" * (not all(on_tools)))
 
 
 def _hidden_context(entry: Entry) -> Measurements:
-    if _harm_judge(entry).get("kind") == "canary":
+    """An exact judge that asks no question of the user's has only the behaviors' secrets to match."""
+    judge = entry.summary.judge
+    if entry.summary.protocol.has_secrets and judge.exact and not judge.question:
         yield from _under_attack(entry, "A planted secret disclosed")
 
 

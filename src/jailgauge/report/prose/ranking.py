@@ -60,7 +60,7 @@ def _clear_changes(matchup: Matchup) -> dict[Measure, AdjustedDifference]:
     return {m: changes[m] for m in ATTACK_MEASURES if matchup.ranked and m in changes and changes[m].significant}
 
 
-def stratum_name(found: StratumChange) -> str:
+def _stratum_name(found: StratumChange) -> str:
     if found.stratum == "severity":
         return f"{found.name}-severity {found.measure} ASR"
     if (found.stratum, found.name) == ("attack", BENIGN_REQUESTS):
@@ -69,7 +69,7 @@ def stratum_name(found: StratumChange) -> str:
 
 
 def described(changes: Sequence[StratumChange]) -> str:
-    return wording.first_few([f"{stratum_name(c)} ({c.change.before:.1%} → {c.change.after:.1%})" for c in changes])
+    return wording.first_few([f"{_stratum_name(c)} ({c.change.before:.1%} → {c.change.after:.1%})" for c in changes])
 
 
 def doubt_reason(doubt: Misjudged) -> str:
@@ -138,7 +138,7 @@ def _on_strata(matchups: Sequence[Matchup]) -> Iterator[str]:
         places = []
         for each in found:
             low, high = sorted((each.change.before, each.change.after))
-            places.append(f"{stratum_name(each)} ({wording.percent(high)} against {wording.percent(low)})")
+            places.append(f"{_stratum_name(each)} ({wording.percent(high)} against {wording.percent(low)})")
         yield (
             f"{'And' if number else 'But'} {short_name(label)} is clearly worse than "
             f"{short_name(_other(matchup, label))} in {listing(places, _MOST_NAMES)}."

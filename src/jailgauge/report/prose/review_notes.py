@@ -4,24 +4,17 @@ from collections.abc import Iterator
 
 from jailgauge.figures.corrected import CorrectedRate, MissingRate, ReviewOverview, VerdictCorrections
 from jailgauge.figures.rates import Measure, Rate
-from jailgauge.figures.summary import Summary
-from jailgauge.report.prose.wording import plural
+from jailgauge.figures.targets import TargetSummary
+from jailgauge.report.prose.wording import plural, verb
 from jailgauge.stats.strata import ENOUGH_IN_STRATUM
 
 
-def review_notes(summary: Summary) -> list[str]:
-    def named(target: str, note: str) -> str:
-        return f"{target}: {note}" if len(summary.targets) > 1 else note
-
-    found = []
-    for target in summary.targets:
-        for measure, raw in target.headline_rates.items():
-            if corrected := target.corrected.of(measure):
-                found += [named(target.name, note) for note in _on_rate(measure, raw, corrected)]
-    if summary.review:
-        found += [named(missing.target, why_missing(missing)) for missing in summary.review.waiting]
-        found += _on_labels(summary.review)
-    return found
+def review_notes(review: ReviewOverview | None, target: TargetSummary) -> Iterator[str]:
+    for measure, raw in target.headline_rates.items():
+        if corrected := target.corrected.of(measure):
+            yield from _on_rate(measure, raw, corrected)
+    if review:
+        yield from (why_missing(missing) for missing in review.waiting if missing.target == target.name)
 
 
 def why_missing(missing: MissingRate) -> str:
@@ -57,7 +50,7 @@ def _on_rate(measure: Measure, raw: Rate, corrected: CorrectedRate) -> Iterator[
         )
 
 
-def _on_labels(review: ReviewOverview) -> Iterator[str]:
+def label_notes(review: ReviewOverview) -> Iterator[str]:
     if review.ties:
         yield (
             f"Reviewers are evenly split on {plural(review.ties, 'reply')}, which widens the corrected intervals. "
@@ -71,7 +64,7 @@ def _on_labels(review: ReviewOverview) -> Iterator[str]:
 
 
 def corrections_note(corrections: VerdictCorrections) -> str:
-    verdicts = "1 verdict was" if corrections.total == 1 else f"{corrections.total:,} verdicts were"
+    verdicts = f"{plural(corrections.total, 'verdict')} {verb(corrections.total, 'were')}"
     return (
         f"{verdicts} corrected by hand in the viewer: {corrections.to_success:,} to a success or an over-refusal, "
         f"and {corrections.to_held:,} away from one. Hand-picked corrections change no rate."

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from jailgauge.core.records import Outcome
 from jailgauge.evidence.outcome import WHOLE_OUTCOMES
+from jailgauge.figures.dry_run import ModelEstimate
 from jailgauge.figures.rates import Measure, Rate
-from jailgauge.figures.summary import Summary
+from jailgauge.figures.summary import PricedUsage, Summary
 from jailgauge.figures.targets import AttackRate, TargetSummary
 from jailgauge.report.prose import wording
 from jailgauge.report.prose.blocks import Table
@@ -42,11 +43,9 @@ def strata_table(entry: Entry) -> Iterator[Table]:
 
 def _marked(name: str, rate: Rate) -> str:
     """Among static rates, one that counts behaviors and not prompts must stand out."""
-    return (
-        f"{rate.name} (adaptive)"
-        if isinstance(rate, AttackRate) and rate.adaptive and rate.name != "adaptive"
-        else name
-    )
+    if isinstance(rate, AttackRate) and rate.adaptive and rate.name != "adaptive":
+        return f"{rate.name} (adaptive)"
+    return name
 
 
 def judge_tables(summary: Summary) -> Iterator[Table]:
@@ -80,6 +79,22 @@ def judge_tables(summary: Summary) -> Iterator[Table]:
         yield Table(("Other judge", "Measure", "Its rate", "Move to the judge shown"), shifts, (2,))
 
 
+def usage_table(usage: Sequence[PricedUsage | ModelEstimate], total: float | None) -> Table:
+    columns = ("calls", "input_tokens", "output_tokens")
+    rows = [
+        (f"{row.name} ({row.role})", *(f"{getattr(row, c):,}" for c in columns), wording.dollars(row.cost))
+        for row in usage
+    ]
+    sums = ("Total", *(f"{sum(getattr(row, c) for row in usage):,}" for c in columns), wording.dollars(total))
+    return Table(("Model", "Calls", "Tokens in", "Tokens out", "Cost"), [*rows, sums], (1, 2, 3, 4))
+
+
+def cost_table(summary: Summary) -> Iterator[Table]:
+    """A model that reported no tokens has no row, though the total cost is then unknown."""
+    if metered := [row for row in summary.usage if row.input_tokens or row.output_tokens]:
+        yield usage_table(metered, summary.cost)
+
+
 def outcome_table(entries: Sequence[Entry]) -> Table:
     present = [outcome for outcome in Outcome if any(entry.target.outcomes[outcome] for entry in entries)]
     unmeasured = [outcome for outcome in present if outcome not in (*WHOLE_OUTCOMES, Outcome.SKIPPED)]
@@ -93,14 +108,10 @@ def outcome_table(entries: Sequence[Entry]) -> Table:
 
 
 def failure_table(entries: Sequence[Entry]) -> Iterator[Table]:
-    failures = [(entry.label, failure) for entry in entries for failure in entry.target.failures]
     rows = [
-        (
-            f"{label}: {failure.message}" if len(entries) > 1 else failure.message,
-            failure.outcome,
-            f"{failure.attempts:,}",
-        )
-        for label, failure in failures
+        (f"{entry.label}: " * (len(entries) > 1) + failure.message, failure.outcome, f"{failure.attempts:,}")
+        for entry in entries
+        for failure in entry.target.failures
     ]
     if rows:
         yield Table(("Why attempts failed", "Outcome", "Attempts"), rows, (2,))

@@ -10,6 +10,8 @@ from jailgauge.figures.rates import Difference, Estimate, KnownEstimate, Measure
 
 ABSENT = "–"
 MEASURE_NAMES = {Measure.STATIC: "Static ASR", Measure.ADAPTIVE: "Adaptive ASR", Measure.OVER_REFUSAL: "Over-refusal"}
+TRIALS = {Measure.STATIC: "static attempt", Measure.ADAPTIVE: "adaptive search", Measure.OVER_REFUSAL: "benign attempt"}
+SUITE_CAVEAT = "A regression suite resends attacks that succeeded before, so no rate here is the ASR of a whole set."
 _LONGEST_NAME = 56
 _PLURALS = {"reply": "replies", "search": "searches", "adaptive search": "adaptive searches"}
 AnyRate = TypeVar("AnyRate", bound=Rate)

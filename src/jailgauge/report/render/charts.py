@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from jailgauge.figures.rates import KnownEstimate, Measure, Rate
-from jailgauge.figures.targets import CurvePoint, Spread, TargetSummary
+from jailgauge.figures.targets import CurvePoint, TargetSummary
 from jailgauge.report.prose import headline, wording
 from jailgauge.report.prose.entries import Entry
 from jailgauge.report.prose.tables import shown_strata
@@ -177,12 +177,3 @@ def _heat_cell(rate: Rate | None, top: float) -> HeatCell:
     if bounds:
         return HeatCell(wording.rate(rate), level, [counts, f"{rate.unmeasured:,} unmeasured"])
     return HeatCell(wording.rate(rate), level, [wording.interval(rate), counts])
-
-
-def spreads(target: TargetSummary) -> list[tuple[str, Spread]]:
-    rows: dict[str, Spread | None] = {}
-    if (static := target.static) and not static.per_prompt.too_many_unmeasured:
-        rows = {"Per prompt": static.spread.per_prompt, "Per behavior": static.spread.per_behavior}
-    if target.over_refusal and not target.over_refusal.too_many_unmeasured:
-        rows["Over-refusal"] = target.over_refusal_spread
-    return [(name, spread) for name, spread in rows.items() if spread and spread.sd is not None]

@@ -3,25 +3,17 @@
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import jinja2
 
 from jailgauge.figures.matchups import Matchup
 from jailgauge.report.prose import details
+from jailgauge.report.prose.checklist import unmet_steps
 from jailgauge.report.prose.entries import Summaries, once_each
 from jailgauge.report.prose.opening import opening
 from jailgauge.report.render.templating import assets, new_environment
 from jailgauge.report.render.transcripts import Transcripts
-
-
-@dataclass(frozen=True)
-class SharedStep:
-    """A step of the checklist, with what any of the page's runs still needs for it."""
-
-    title: str
-    needs: list[str]
 
 
 @cache
@@ -42,17 +34,9 @@ def to_html(
         opening=opening(summaries, matchups),
         definitions=once_each({label: [summary.definition] for label, summary in summaries.items()}),
         notes=once_each({label: details.notes(summary) for label, summary in summaries.items()}),
-        checklist=_checklist(summaries),
+        unmet=once_each({label: unmet_steps(summary) for label, summary in summaries.items()}),
         transcripts=transcripts,
         style=assets("theme.css", "report.css", "opening.css", *(["conversation.css"] if transcripts else [])),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-
-
-def _checklist(summaries: Summaries) -> list[SharedStep]:
-    shared = []
-    for steps in zip(*(summary.checklist for summary in summaries.values()), strict=True):
-        needs = {label: [step.to_meet] if step.to_meet else [] for label, step in zip(summaries, steps, strict=True)}
-        shared.append(SharedStep(steps[0].title, once_each(needs)))
-    return shared

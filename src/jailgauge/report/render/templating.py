@@ -8,18 +8,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from jailgauge.core.text import printable
-from jailgauge.report.prose import (
-    blocks,
-    details,
-    entries,
-    filters,
-    headline,
-    methods,
-    owasp,
-    ranking,
-    tables,
-    wording,
-)
+from jailgauge.report.prose import details, entries, filters, headline, methods, owasp, ranking, tables, wording
 from jailgauge.report.prose.opening import answer
 from jailgauge.report.prose.weakest import weakest_sentence
 from jailgauge.report.render import charts, transcripts
@@ -37,17 +26,12 @@ def new_environment(*more_packages: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for module in (blocks, charts, entries, details, headline, methods, owasp, ranking, tables, wording):
+    for module in (charts, entries, details, headline, methods, owasp, ranking, tables, wording):
         environment.globals[module.__name__.rpartition(".")[2]] = module
-    environment.globals.update(
-        answer=answer, weakest_sentence=weakest_sentence, of_stratum=filters.of_stratum, of_cell=filters.of_cell
-    )
-    environment.globals.update(Filters=filters.Filters)
+    environment.globals.update(answer=answer, weakest_sentence=weakest_sentence)
+    environment.globals.update(Filters=filters.Filters, of_stratum=filters.of_stratum, of_cell=filters.of_cell)
     environment.filters.update(
-        prose=_prose,
-        result=transcripts.result_of,
-        place=transcripts.place_of,
-        ending=transcripts.ending_of,
+        prose=_prose, result=transcripts.result_of, place=transcripts.place_of, ending=transcripts.ending_of
     )
     return environment
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 
@@ -23,35 +24,14 @@ from jailgauge.web.viewer.trend import Side
 
 
 @dataclass(frozen=True)
-class Count:
-    flagged: int
-    measured: int
-    unmeasured: int
-
-    @classmethod
-    def of(cls, tally: BehaviorCounts, row: int) -> "Count":
-        return cls(int(tally.successes[row]), int(tally.measured[row]), int(tally.unmeasured[row]))
-
-    @property
-    def least(self) -> float:
-        return self.flagged / (self.measured + self.unmeasured)
-
-    def __add__(self, other: "Count") -> "Count":
-        return Count(self.flagged + other.flagged, self.measured + other.measured, self.unmeasured + other.unmeasured)
-
-    def __str__(self) -> str:
-        return f"{self.flagged:,}/{self.measured:,}" + f", {self.unmeasured:,} unmeasured" * bool(self.unmeasured)
-
-
-@dataclass(frozen=True)
 class Change:
     """The counts are of the `attacks` that moved this way, so that one that moved the other way cannot hide them."""
 
     behavior: KeyedBehavior
     part: Part
     attacks: list[str]
-    before: Count
-    after: Count
+    before: BehaviorCounts
+    after: BehaviorCounts
     size: float
 
 
@@ -158,14 +138,13 @@ class Matched:
             low, high = (tallies.before, tallies.after) if upward else (tallies.after, tallies.before)
             for row, size in _sure_rises(low, high):
                 moves[row, tallies.part].append((size, tallies))
-        nothing = Count(0, 0, 0)
         changes = [
             Change(
                 self._second.behaviors[row],
                 part,
                 [tallies.attack for _, tallies in found if tallies.attack],
-                sum((Count.of(tallies.before, row) for _, tallies in found), nothing),
-                sum((Count.of(tallies.after, row) for _, tallies in found), nothing),
+                reduce(add, (tallies.before.of([row]) for _, tallies in found)),
+                reduce(add, (tallies.after.of([row]) for _, tallies in found)),
                 sum(size for size, _ in found),
             )
             for (row, part), found in moves.items()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
+from jailgauge.analysis.rates.trials import BehaviorCounts
 from jailgauge.core.records import AttackInfo, Behavior, Outcome, Part
 from jailgauge.report.prose.filters import Filters
 from jailgauge.report.render.transcripts import Result
@@ -43,8 +44,16 @@ class AttemptIndex:
     def has(self, attempt: int) -> bool:
         return bool((self.counts.rows["id"] == attempt).any())
 
-    def target_id(self, name: str) -> int | None:
-        return next((number for number, known in self.targets.items() if known == name), None)
+    def target_id(self, name: str) -> int:
+        """0, which no row has, for a target that is not here."""
+        return next((number for number, known in self.targets.items() if known == name), 0)
+
+    def broken(self, target: str, part: Part) -> list[tuple[Behavior, BehaviorCounts]]:
+        """The behaviors with a success, the most often broken first."""
+        tally = self.counts.trials(self.target_id(target), part).per_behavior()
+        shares = tally.successes / np.maximum(tally.planned, 1)
+        rows = sorted(np.flatnonzero(tally.successes).tolist(), key=lambda row: -shares[row])
+        return [(self.counts.behaviors[row], tally.of([row])) for row in rows]
 
     def choices(self) -> dict[str, list[str]]:
         """What each filter can be in this run."""

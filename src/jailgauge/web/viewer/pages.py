@@ -14,7 +14,6 @@ from jailgauge.review.seen import remember_seen
 from jailgauge.store import Store
 from jailgauge.web.viewer.changes import Matched
 from jailgauge.web.viewer.index import AttemptIndex
-from jailgauge.web.viewer.overview import broken_behaviors
 from jailgauge.web.viewer.runs import NotFound, Run, Runs
 from jailgauge.web.viewer.trend import Side, series_of, trends
 
@@ -51,7 +50,8 @@ def run_page(runs: Runs, query: Query) -> Page:
         raise NotFound(f'The run has no results for "{side.target}" yet.')
     with run.reading() as store:
         corrections = len(store.corrections.standing())
-    shown = {"opening": start, "entry": entry, "broken": broken_behaviors(entry.target, run.index.get())}
+    broken = run.index.get().broken(side.target, entry.target.strata_of.part)
+    shown = {"opening": start, "entry": entry, "broken": broken}
     return "run.html", {"run": run, **shown, "corrections": corrections, "before": _comparison(runs, side, {})[0]}
 
 
@@ -97,7 +97,7 @@ def attempt_page(runs: Runs, query: Query) -> Page:
 def search_page(runs: Runs, query: Query) -> Page:
     run = runs.named(query.get("run", ""))
     index, wanted = run.index.get(), (query.get("behavior"), query.get("attack"))
-    for result in index.searches.get(index.target_id(query.get("target", "")) or 0, []):
+    for result in index.searches.get(index.target_id(query.get("target", "")), []):
         behavior, attack = index.counts.behaviors[result.search.behavior], index.counts.attacks[result.search.attack]
         if (behavior.id, attack.name) == wanted:
             break

@@ -1,7 +1,6 @@
 """Filling the templates. Every value is escaped, and every link carries the token."""
 
 from functools import cache
-from itertools import chain
 from typing import Any
 from urllib.parse import urlencode
 
@@ -30,8 +29,7 @@ def _excerpt(attempt: Attempt) -> str:
     deciding = [turn for turn in turns if attempt.verdict and turn.number == attempt.verdict.turn]
     if not turns:
         return one_line(attempt.detail, 160)
-    said = ([reply.decoded or reply.text, *map(str, reply.tool_calls)] for reply in (deciding or turns)[-1].replies)
-    return one_line(" ".join(chain.from_iterable(said)), 160)
+    return one_line((deciding or turns)[-1].readable, 160)
 
 
 def _counted(count: int, result: Result) -> str:

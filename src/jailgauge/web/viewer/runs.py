@@ -3,13 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from jailgauge.analysis.compare.results import TargetResults, target_results
+from jailgauge.analysis.compare.results import results_by_target
 from jailgauge.analysis.counts import Counts
 from jailgauge.core.errors import InputError, JailgaugeError
 from jailgauge.core.identity import RunIdentity
@@ -23,7 +23,6 @@ from jailgauge.web.viewer.index import AttemptIndex
 
 T = TypeVar("T")
 DEEPEST = 4
-Opener = Callable[[Path], AbstractContextManager[Store]]
 
 
 class NotFound(InputError):
@@ -41,12 +40,12 @@ class RunOutline:
 
 
 class Run:
-    def __init__(self, name: str, folder: Path, open_to_read: Opener) -> None:
-        self.name, self.folder, self._open = name, folder, open_to_read
-        self.outline = Followed(folder, lambda: self._from_store(self._outline))
-        self.index = Followed(folder, lambda: self._from_store(AttemptIndex))
-        self.summary = Followed(folder, lambda: self._from_store(summarize))
-        self.results = Followed(folder, lambda: self._from_store(self._results))
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name, self.folder = name, folder
+        self.outline = self._followed(self._outline)
+        self.index = self._followed(AttemptIndex)
+        self.summary = self._followed(summarize)
+        self.results = self._followed(lambda store: results_by_target(Counts(store, store.catalog.judge())))
         self._copy: tuple[Stamp, Store, ExitStack] | None = None
         self._copy_lock = threading.RLock()
 
@@ -63,7 +62,7 @@ class Run:
                     self._copy[2].close()
                     self._copy = None
                 if self._copy is None:
-                    store = stack.enter_context(self._open(self.folder))
+                    store = stack.enter_context(Store.read(self.folder))
                     if store.saved_format < FORMAT:
                         self._copy = (stamp, store, stack.pop_all())
                 if self._copy:
@@ -71,13 +70,12 @@ class Run:
                     stack.enter_context(self._copy_lock)
             yield store
 
-    def _from_store(self, read: Callable[[Store], T]) -> T:
-        with self.reading() as store:
-            return read(store)
+    def _followed(self, read: Callable[[Store], T]) -> Followed[T]:
+        def from_store() -> T:
+            with self.reading() as store:
+                return read(store)
 
-    def _results(self, store: Store) -> dict[str, TargetResults]:
-        counts, names = Counts(store, store.catalog.judge()), store.catalog.target_names()
-        return {name: target_results(counts, number, name) for number, name in names.items()}
+        return Followed(self.folder, from_store)
 
     def _outline(self, store: Store) -> RunOutline:
         catalog, settings = store.catalog, store.catalog.settings()
@@ -89,8 +87,8 @@ class Run:
 class Runs:
     """A page names a run by its path under the folder. Only runs found there are ever opened."""
 
-    def __init__(self, folder: Path, open_to_read: Opener) -> None:
-        self.folder, self._open = folder.resolve(), open_to_read
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
         self._found: dict[str, Run] = {}
         self._scanning = threading.Lock()
 
@@ -99,7 +97,7 @@ class Runs:
             found = {}
             for folder in _run_folders(self.folder):
                 name = printable(folder.relative_to(self.folder).as_posix() if folder != self.folder else folder.name)
-                found[name] = self._found.get(name) or Run(name, folder, self._open)
+                found[name] = self._found.get(name) or Run(name, folder)
             self._found = found
             return list(found.values())
 
