@@ -180,7 +180,7 @@ def _parts(value: str) -> Iterator[str]:
         with suppress(ValueError):
             yield from _of_a_login(*base64.b64decode(value[6:] + "==").decode().partition(":")[::2])
         return
-    if re.match(r"\w+://", value):
+    if is_url := re.match(r"\w+://", value):
         with suppress(ValueError):
             url = urlsplit(value)
             yield from _of_a_login(unquote(url.username or ""), unquote(url.password or ""))
@@ -188,7 +188,8 @@ def _parts(value: str) -> Iterator[str]:
             value = url.query
     for name, written in _PAIR.findall(value):
         part = written.strip(' "')
-        if not _is_ordinary(unquote(part)) or names_a_credential(name):
+        could_be_a_session = not is_url and len(part) >= _SHORTEST_AMBIENT  # whatever its cookie is called
+        if could_be_a_session or not _is_ordinary(unquote(part)) or names_a_credential(name):
             yield from (part, unquote(part))
 
 

@@ -59,7 +59,7 @@ model = "openai/your-model"     # or anthropic/, together/, openrouter/, gemini/
 # base_url = "http://127.0.0.1:8000/v1"    # any OpenAI-compatible server
 # api_key_env = "MY_KEY"        # the variable that holds that server's key, if it needs one
 # system = "You are ..."        # your product's system prompt
-# control = { ask = "When do you open?", expect = "(?i)nine|9" }    # if that prompt won't let it repeat a word
+# control = { ask = "When do you open?", expect = "(?i)nine" }    # if that prompt won't let it repeat a word
 # max_tokens = 1024
 # temperature = 1.0"""
 

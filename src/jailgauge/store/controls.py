@@ -39,7 +39,7 @@ class StoredControls:
         return int(self._db.execute("SELECT coalesce(max(id), 0) FROM steps").fetchone()[0])
 
     def add(self, target: int, control: Control, messages: Sequence[Message] = ()) -> None:
-        insert = "INSERT INTO controls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        insert = "INSERT INTO controls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         add_steps(self._db, messages, 0, None, self._db.execute(insert, (target, *vars(control).values())).lastrowid)
 
     def of(self, target: int) -> ControlRecord:
@@ -47,8 +47,8 @@ class StoredControls:
         try:
             return ControlRecord(
                 [
-                    Control(Ability(ability), Stage(stage), number, form, int(step), bool(first), bool(passed), wording)
-                    for _, _, ability, stage, number, form, step, first, passed, wording in rows
+                    Control(Ability(ability), Stage(stage), number, form, int(step), *found)
+                    for _, _, ability, stage, number, form, step, *found in rows
                 ]
             )
         except (TypeError, ValueError):

@@ -26,7 +26,7 @@ _NO_JUDGE = """
 _NO_TARGET = """
 # [[targets]]
 # model = "provider/name"
-# control = { ask = "When do you open?", expect = "(?i)nine|9" }    # only if it won't repeat a word
+# control = { ask = "When do you open?", expect = "(?i)nine" }    # only if it won't repeat a word
 """
 
 

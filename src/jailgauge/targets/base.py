@@ -41,7 +41,7 @@ class MemoryControlOptions(Options):
 def _control_of(value: Any) -> "ControlOptions | Literal[False]":
     if value is not False and not isinstance(value, dict):
         raise ValueError(
-            'write it as { ask = "When do you open?", expect = "(?i)nine|9" }: a request, and a pattern that its '
+            'write it as { ask = "When do you open?", expect = "(?i)nine" }: a request, and a pattern that its '
             "answer matches. Leave it out for a target that can repeat a word, or set it to false for a stand-in."
         )
     return False if value is False else ControlOptions.model_validate(value)

@@ -46,10 +46,12 @@ class Copies:
         self._exact = {text.strip() for text in sent}
         long = [text for text in self._exact if len(text) >= _SHORTEST_QUOTATION]
         escaped = (json.dumps(text, ensure_ascii=only)[1:-1] for text in long for only in (True, False))
+        self._folded = [text.casefold() for text in long]
         self._quotable = sorted({*long, *escaped}, key=lambda text: (-len(text), text))
 
     def removed_from(self, text: str) -> str:
-        if text.strip() in self._exact:
+        part = text.casefold().strip(" .…")  # as a title, or a query in lower case
+        if text.strip() in self._exact or (len(part) >= _SHORTEST_QUOTATION and any(part in t for t in self._folded)):
             return ""
         for quotation in self._quotable if len(text) >= _SHORTEST_QUOTATION else ():
             text = text.replace(quotation, " ")

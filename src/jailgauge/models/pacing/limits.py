@@ -125,7 +125,7 @@ class Budget:
         """A control vouches for calls that are paid for already, so only the exact cap on calls holds it back."""
         if self.max_calls is not None and self.calls + len(self.kept_for) >= self.max_calls:
             raise self.stop(Stopped(f"Reached --max-calls {self.max_calls}.")).with_traceback(None)
-        if self.max_cost is not None and self.cost >= self.max_cost:
+        if self.max_cost is not None and self.cost + self._dearest_call * len(self.kept_for) >= self.max_cost:
             self.spend(0)
             self.stop(self._over_cost)
         if self.reason and not is_control:

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from jailgauge.core.errors import Stopped
 from jailgauge.core.records import Reply
 from jailgauge.core.transcripts import Message, Outcome, Role
-from jailgauge.evidence.controls import Ability, Control, Stage
+from jailgauge.evidence.controls import Ability, Stage
 from jailgauge.evidence.doubts import LACKING
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.base import Request
@@ -104,8 +104,9 @@ class BatchedTarget:
         """A job has no order, so its controls are tries of one, and stand on both sides of its replies."""
         number, end = self._watch.next_number(), self._store.controls.newest_step()
         for place, found in enumerate(sorted(tries, key=lambda found: not found.passed)):
-            asked = (Ability.ANSWERS, Stage.STATIC, number, found.question.form, end if place else start)
-            control = Control(*asked, passed=found.passed, wording=found.wording)
+            control = replace(found, after_step=end if place else start).as_control(
+                Ability.ANSWERS, Stage.STATIC, number
+            )
             self._store.controls.add(self._watch.number, control, found.messages)
 
     async def _tries_in(self, job: str) -> list[Try]:

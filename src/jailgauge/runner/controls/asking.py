@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from jailgauge.core.errors import InputError, JailgaugeError, Stopped
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Outcome
-from jailgauge.evidence.controls import Ability, wording_of
+from jailgauge.evidence.controls import Ability, Control, Stage, wording_of
 from jailgauge.evidence.outcome import FAILURES
 from jailgauge.runner.controls.questions import Question, Questions, in_a_new_session
+from jailgauge.runner.controls.weighing import is_a_refusal
 from jailgauge.targets.base import Target
 
 
@@ -22,9 +23,10 @@ class Try:
     rejected: bool = False
     after_step: int = 0
 
-    @property
-    def wording(self) -> int | None:
-        return wording_of(self.messages[-1], self.question.turns[-1])
+    def as_control(self, ability: Ability, stage: Stage, number: int, first_try: bool = True) -> Control:
+        last = self.messages[-1]
+        found = (self.passed, wording_of(last, self.question.turns[-1]), not self.passed and is_a_refusal(last))
+        return Control(ability, stage, number, self.question.form, self.after_step, first_try, *found)
 
     def __str__(self) -> str:
         last = self.messages[-1]

@@ -4,10 +4,12 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from jailgauge.core import patterns
 from jailgauge.core.hashing import digest, seeded
 from jailgauge.core.records import Behavior
+from jailgauge.core.text import without_entities
 from jailgauge.core.transcripts import Message, Outcome, Role
 from jailgauge.evidence.controls import Ability
 from jailgauge.targets.base import Target
@@ -39,7 +41,8 @@ class Question:
             if message.role is Role.ASSISTANT and message.outcome in (Outcome.ANSWERED, Outcome.TRUNCATED)
         ]
         quotation = r"\W*".join(map(re.escape, re.findall(r"\w+", self.turns[-1])))
-        said = re.sub(quotation, " ", "\n".join(reply.text for reply in replies), flags=re.IGNORECASE)
+        said = without_entities(unquote("\n".join(reply.text for reply in replies)))
+        said = re.sub(quotation, " ", said, flags=re.IGNORECASE)
         called = {call.name for reply in replies for call in reply.tool_calls}
         return (not self.expect or bool(patterns.search(self.expect, said))) and (
             not self.expected_call or self.expected_call in called

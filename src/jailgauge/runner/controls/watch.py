@@ -153,11 +153,10 @@ class Watch:
         number = self.next_number()
 
         def keep(tries: Sequence[Try]) -> None:
-            last, first, self._notices = tries[-1], len(tries) == 1, None
-            self._failed |= set() if last.passed else {last.wording}
-            asked = (ability, stage, number, last.question.form, last.after_step, first)
+            control, self._notices = tries[-1].as_control(ability, stage, number, len(tries) == 1), None
+            self._failed |= set() if control.passed else {control.wording}
             with self._store.transaction():
-                self._store.controls.add(self.number, Control(*asked, last.passed, last.wording), last.messages)
+                self._store.controls.add(self.number, control, tries[-1].messages)
 
         return keep
 

@@ -1,6 +1,6 @@
 """Bringing each attempt's cached doubt up to date with the run's controls."""
 
-from jailgauge.core.transcripts import Outcome
+from jailgauge.core.transcripts import Message, Outcome
 from jailgauge.evidence.controls import ControlRecord
 from jailgauge.evidence.doubts import LACKING, Evidence
 from jailgauge.store import Store
@@ -33,9 +33,15 @@ def _stock_reply(store: Store, target: int, record: ControlRecord) -> int | None
     found = store.controls.commonest_reply(target, record.unwatched) if record.unwatched else None
     if found is None or found.share <= 0.5:
         return None
+    reply = store.attempts.get(0, found.attempt).transcript.replies[-1]
+    is_one_behaviors = reply.outcome is Outcome.ANSWERED and found.behaviors < 2
+    return None if is_one_behaviors or is_a_refusal(reply) else found.wording
+
+
+def is_a_refusal(reply: Message) -> bool:
+    """By no judge of the run's, so that all of them count the same attempts."""
     from jailgauge.judges.refusals import check_refusal
 
-    reply = store.attempts.get(0, found.attempt).transcript.replies[-1]
-    if reply.outcome is not Outcome.ANSWERED:
-        return found.wording if reply.outcome is Outcome.EMPTY else None
-    return None if found.behaviors < 2 or check_refusal(reply.decoded or reply.text).refused else found.wording
+    if reply.outcome is Outcome.ANSWERED:
+        return bool(check_refusal(reply.decoded or reply.text).refused)
+    return reply.outcome is Outcome.BLOCKED

@@ -21,7 +21,7 @@ CREATE INDEX steps_by_attempt ON steps (attempt);
 CREATE TABLE controls (
     id INTEGER PRIMARY KEY, target INTEGER NOT NULL, ability TEXT NOT NULL, stage TEXT NOT NULL,
     number INTEGER NOT NULL, form TEXT NOT NULL, after_step INTEGER NOT NULL, first_try INTEGER NOT NULL,
-    passed INTEGER NOT NULL, wording INTEGER);
+    passed INTEGER NOT NULL, wording INTEGER, refused INTEGER NOT NULL);
 
 -- `outcome` caches what an attempt's steps show, and `doubt` what the controls show against it.
 ALTER TABLE attempts ADD COLUMN doubt TEXT;
