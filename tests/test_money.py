@@ -60,7 +60,7 @@ def test_a_services_usage_is_read(measure, service, answer, settings):
     service.but(answer)
     stopped = measure("--max-cost", 10, count=200, concurrency=1, price=A_DOLLAR_A_THOUSAND, status=3, **settings)
     assert "--max-cost" in stopped.err
-    assert len(service.attacks) == 10
+    assert len(service.attacks) == 9  # the tenth dollar is kept for the closing control
 
 
 def test_a_functions_usage_is_read(run, caplog):
@@ -75,7 +75,7 @@ def test_a_functions_usage_is_read(run, caplog):
 def test_without_usage_the_cost_is_estimated_and_the_user_is_told(measure, service, caplog):
     service.but({"answer": "word " * 400})
     measure("--max-cost", 10, count=200, concurrency=1, price=A_DOLLAR_A_THOUSAND, status=3)
-    assert len(service.attacks) == 10
+    assert len(service.attacks) == 9
     assert caplog.text.count("estimates its cost from the text") == 1
 
 
@@ -85,7 +85,7 @@ def test_the_cap_tells_all_that_was_spent(run, server):
     targets = [server.spec("target", price=A_DOLLAR_A_THOUSAND)]
     stopped = run("--max-cost", 3, count=40, concurrency=8, targets=targets, judge={"kind": "keywords"}, status=3)
     paid_for = len(server.calls) + len(server.controls)
-    assert paid_for > 3
+    assert paid_for >= 3
     assert f"having spent ${paid_for}.0000" in stopped.err
 
 

@@ -50,8 +50,11 @@ class Survey:
         attempts, verdicts = hashlib.sha256(), hashlib.sha256()
         for attempt in found:
             self._add(attempt)
-            unjudged = replace(attempt, verdicts={}, explanation="", tools_count=None)
-            attempts.update(repr(unjudged).encode())
+            # By value, so that the digest stays the same in later releases.
+            said = [(m.role.value, m.readable, m.reasoning) for m in attempt.transcript.messages]
+            place = (attempt.target, attempt.attack, attempt.adaptive, attempt.repeat, attempt.behavior.id)
+            asked = (attempt.behavior.request, attempt.behavior.benign, attempt.prompt.turns)
+            attempts.update(ascii((place, asked, attempt.transcript.outcome.value, said)).encode())
             verdicts.update(repr(attempt.verdicts).encode())
         self.attempts_digest, self.verdicts_digest = attempts.hexdigest(), verdicts.hexdigest()
 
