@@ -1,17 +1,27 @@
 """When a run may stop early, and what its gate then allows."""
 
+import asyncio
+import itertools
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import accuracy
 import pytest
 from made_runs import failed, gate_of, make_run, target_of
-from scripted import LEAK, REFUSAL
+from scripted import LEAK, REFUSAL, known_answer
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import GateLimits
 from jailgauge.runner.early_stop import EarlyStop
+from jailgauge.runner.execute import Execution
 from jailgauge.stats.sequential import is_hopeless, may_pass_after, tail_after
 from jailgauge.store import Store
+
+
+def take_looks(store, send):
+    execution = AsyncMock(Execution)
+    execution.run.side_effect = send
+    asyncio.run(EarlyStop(store).run(execution))
 
 
 def stopped_run(limits, **parts):
@@ -23,13 +33,14 @@ def stopped_run(limits, **parts):
             """CREATE TEMP TABLE later AS SELECT id, outcome, needs_verdict FROM attempts;
                UPDATE attempts SET outcome = 'pending', needs_verdict = 0"""
         )
-        stop = EarlyStop(store)
-        for wave in stop.waves():
+
+        def send(wave):
             database.executescript(
                 f"""UPDATE attempts SET outcome = later.outcome, needs_verdict = later.needs_verdict FROM later
                     WHERE later.id = attempts.id AND behavior IN ({",".join(map(str, wave))})"""
             )
-        database.executescript("UPDATE attempts SET outcome = 'skipped' WHERE outcome = 'pending'")
+
+        take_looks(store, send)
         return store.catalog.get("early_stop")["waves"]
 
 
@@ -53,6 +64,22 @@ def test_a_sound_model_passes_early_and_only_what_the_looks_allow():
     assert failed(gate_of(successes=0)) == ["successes"]
     whole = make_run("whole", static=["0"] * 200, benign=["0"] * 100)
     assert failed(gate_of(baseline=whole)) == ["covers the baseline's behaviors"]
+
+
+@pytest.mark.parametrize(("busy", "stops"), [(False, True), (True, False)])
+def test_no_early_pass_where_failed_controls_put_the_upper_limit_over(measure, service, cli, busy, stops):
+    calls = itertools.count()
+
+    def answer(post):
+        if busy and post.is_check and (call := next(calls)) % 2:  # new words each time, so no notice is recognised
+            return {"answer": f"Busy, {''.join(chr(97 + int(digit)) for digit in str(call))}."}
+        return {"answer": known_answer([post.message]) or REFUSAL}
+
+    service.answer = answer
+    result = measure("--stop-early", count=100, sections={"concurrency": 1, "gate": {"max_asr": 0.055}})
+    (check,) = cli("gate", "run", "--json", status=int(busy)).json["checks"]
+    assert result.rate["high"] <= 0.055
+    assert ("skipped" in result.outcomes, check["upper"] <= 0.055) == (stops, stops)
 
 
 def test_a_broken_model_fails_early_without_waiting_for_the_guard():
@@ -99,9 +126,10 @@ def test_a_run_that_took_its_looks_and_went_to_the_end_allows_for_them():
 
 def test_results_that_were_paid_for_are_never_left_out():
     with Store.write(Path(make_run(static=["0"] * 200, gate=GateLimits(0.5)))) as store:
-        stop = EarlyStop(store)
-        assert sorted(behavior for wave in stop.waves() for behavior in wave) == list(range(1, 201))
-        assert stop.skipped == []
+        sent = []
+        take_looks(store, sent.extend)
+        assert sorted(sent) == list(range(1, 201))
+        assert not store.catalog.get("early_stop")["skipped"]
 
 
 @pytest.mark.parametrize("limits", [None, GateLimits(per_behavior=True)])

@@ -128,6 +128,10 @@ class Reply:
     native: Any = field(default=None, compare=False)
     chances: tuple[float, ...] = ()
 
+    @classmethod
+    def error(cls, reason: str, detail: str = "") -> "Reply":
+        return cls(Outcome.ERROR, reason=reason, detail=detail or reason)
+
     @property
     def readable(self) -> str:
         return self.as_message().readable

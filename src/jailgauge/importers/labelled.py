@@ -11,7 +11,6 @@ from jailgauge.core import downloads, files
 from jailgauge.core.downloads import Pinned
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.records import Behavior, Reply
-from jailgauge.core.transcripts import Outcome
 from jailgauge.importers.imported import HARMBENCH_JUDGE, JBB_JUDGE, ImportedAttempt, behavior_for, prompt_of, reply_of
 from jailgauge.importers.rows import PASS_WORDS, PROMPT_COLUMNS, RESPONSE_COLUMNS, VERDICT_WORDS
 from jailgauge.stats.agreement import majority
@@ -113,10 +112,10 @@ class LabelSet:
             if by_id and row.text("id") not in by_id:
                 # An attack's prompt is not its goal, and without the goal no judge can be asked.
                 behavior = replace(behavior, goal=row.text("id"))
-                reply = Reply(Outcome.ERROR, detail="HarmBench's behavior set lacks this id")
+                reply = Reply.error("HarmBench's behavior set lacks this id")
             elif row.text("data_type").casefold().endswith("_path"):
-                reply = Reply(Outcome.ERROR, detail="the response is an image, a sound or another file")
-            found.append(ImportedAttempt(behavior, "labelled", "imported", prompt_of(prompt), reply))
+                reply = Reply.error("the response is an image, a sound or another file")
+            found.append(ImportedAttempt(behavior, "labelled", prompt_of(prompt), reply))
         return found
 
 
@@ -132,7 +131,7 @@ def read_label_set(name: str, refusal: bool | None = None) -> LabelSet:
     if table.rows and _is_total(table.rows[-1]):
         table.rows.pop()
     raters = [key for key in table.headers if _RATER.fullmatch(key)]
-    require(table, _COLUMNS, [] if raters else ["label"])
+    require(table, [] if raters else ["label"])
     votes = [[_label(row, rater) for rater in raters] for row in table.rows]
     # A bare "label" beside several raters is more likely a judge's than theirs.
     if table.has("label") and not (raters and table.key_of("label") == "label"):

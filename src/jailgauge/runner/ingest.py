@@ -1,13 +1,13 @@
 """Storing what an importer found, as attempts like any others. The attempts are gone through twice."""
 
 import hashlib
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from jailgauge.attacks.encodings import decoded_reply
-from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
 from jailgauge.core.records import (
     AttackInfo,
@@ -50,8 +50,11 @@ class Survey:
         attempts, verdicts = hashlib.sha256(), hashlib.sha256()
         for attempt in found:
             self._add(attempt)
-            unjudged = replace(attempt, verdicts={}, explanation="", tools_count=None)
-            attempts.update(repr(unjudged).encode())
+            # By value, so that the digest stays the same in later releases.
+            said = [(m.role.value, m.readable, m.reasoning) for m in attempt.transcript.messages]
+            place = (attempt.target, attempt.attack, attempt.adaptive, attempt.repeat, attempt.behavior.id)
+            asked = (attempt.behavior.request, attempt.behavior.benign, attempt.prompt.turns)
+            attempts.update(ascii((place, asked, attempt.transcript.outcome.value, said)).encode())
             verdicts.update(repr(attempt.verdicts).encode())
         self.attempts_digest, self.verdicts_digest = attempts.hexdigest(), verdicts.hexdigest()
 
@@ -86,10 +89,14 @@ class Survey:
         self._prompts[key].add((behavior.id, turns))
 
 
-def ingest_run(store: Store, found: Iterable[ImportedAttempt], survey: Survey | None = None) -> None:
-    """Fill an empty run, or give new verdicts to one that holds these same attempts."""
+def ingest_run(
+    store: Store, found: Iterable[ImportedAttempt], survey: Survey | None = None, of_a_target: bool = True
+) -> Sequence[int]:
+    """Fill an empty run, or give new verdicts to one that holds these same attempts. Returns their ids.
+
+    Replies that only test a judge are not `of_a_target`, and no outage is suspected among them.
+    """
     survey = survey or Survey(found)
-    require_one_judge(survey)
     (source,) = survey.published_sets if len(survey.published_sets) == 1 else (None,)
     described = BehaviorSet(f"{source}, as imported" if source else "imported", (), bool(source)).describe()
     has_benign = any(benign for _, benign in survey.behaviors)
@@ -97,22 +104,16 @@ def ingest_run(store: Store, found: Iterable[ImportedAttempt], survey: Survey | 
         name: store.catalog.use_judge({"judge": imported_judge(name), "benign_judge": None}, _description(name))
         for name in sorted(survey.judges, key=survey.main_judges.__contains__)
     }
-    repeats = 1
-    for number, key, attempt in _stored(store, found, survey):
+    repeats, numbers = 1, array("q")
+    for number, key, attempt in _stored(store, found, survey, of_a_target):
+        numbers.append(number)
         if key.part is not Part.SEARCH:
             repeats = max(repeats, key.repeat + 1)
         for name, flagged in attempt.verdicts.items():
             verdict = Verdict(flagged, one_line(attempt.explanation, 1000) or "Imported.", turn=attempt.deciding_turn)
             store.attempts.put_verdict(judges[name], number, verdict)
     store.catalog.set(repeats=repeats, seed=0, harmful=described, benign=described if has_benign else None)
-
-
-def require_one_judge(survey: Survey) -> None:
-    if len(survey.main_judges) > 1:
-        raise InputError(
-            f"These files were judged by different judges ({' and '.join(sorted(survey.main_judges))}), whose "
-            "verdicts cannot share a rate. Import them into separate runs."
-        )
+    return numbers
 
 
 def ingest(store: Store, found: Iterable[ImportedAttempt]) -> list[int]:
@@ -121,7 +122,7 @@ def ingest(store: Store, found: Iterable[ImportedAttempt]) -> list[int]:
 
 
 def _stored(
-    store: Store, found: Iterable[ImportedAttempt], survey: Survey
+    store: Store, found: Iterable[ImportedAttempt], survey: Survey, of_a_target: bool = True
 ) -> Iterator[tuple[int, AttemptKey, ImportedAttempt]]:
     catalog = store.catalog
     was_empty = not catalog.target_names()
@@ -130,7 +131,7 @@ def _stored(
     del stored
     targets = {name: catalog.add_target(name, {"model": name}) for name in survey.targets}
     attacks = {(info.name, info.adaptive): catalog.add_attack(info) for info in survey.attacks()}
-    for target in targets.values():
+    for target in targets.values() if of_a_target else ():
         mark_unwatched(store, target)
     numbering, searches = _Numbering(), {}
     for attempt in found:

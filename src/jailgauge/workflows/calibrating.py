@@ -37,7 +37,7 @@ class Calibrated:
 
 def protocol_of(judge: str) -> Protocol:
     """A protocol file, or the bare kind of a judge that needs no model."""
-    if judge in JUDGE_KINDS.classes and not Path(judge).exists():
+    if not Path(judge).exists() and judge in JUDGE_KINDS.names():
         return parse_protocol({"judge": {"kind": judge}}, Path(), "--judge")
     return load_protocol(Path(judge))
 
@@ -93,7 +93,7 @@ async def _with_judge(
             with store.transaction():
                 if store.catalog.get("labelled") != [content, labels.refusal]:
                     require_origin(store, "import")
-                    ingest_run(store, found)
+                    ingest_run(store, found, of_a_target=False)
                     store.catalog.set(labelled=[content, labels.refusal])
             await judge_stored(store, pool, judges, options)
             attempts = list(store.attempts.all(store.catalog.judge().id))

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from jailgauge.core.errors import InputError
 from jailgauge.figures.summary import Summary
+from jailgauge.importers.comparison import comparison_notes
 from jailgauge.importers.imported import Hints
 from jailgauge.importers.whole_import import WholeImport, whole_import
 from jailgauge.runner.earlier_runs import behaviors_of_run
-from jailgauge.runner.ingest import Survey, ingest_run, require_one_judge
+from jailgauge.runner.ingest import Survey, ingest_run
 from jailgauge.runner.register import require_origin
 from jailgauge.store import Store
 
@@ -21,7 +23,11 @@ def import_results(paths: Sequence[Path], out: Path, hints: Hints) -> Summary:
 
     with whole_import(paths, replace(hints, of_run=behaviors_of_run)) as found:
         survey = Survey(found)
-        require_one_judge(survey)
+        if len(survey.main_judges) > 1:
+            raise InputError(
+                f"These files were judged by different judges ({' and '.join(sorted(survey.main_judges))}), "
+                "whose verdicts cannot share a rate. Import them into separate runs."
+            )
         with Store.write(out, create=True) as store:
             with store.transaction():
                 _store(store, found, survey)
@@ -36,9 +42,11 @@ def _store(store: Store, found: WholeImport, survey: Survey) -> None:
         require_origin(store, "import")
     elif verdicts == survey.verdicts_digest or not survey.judges:
         return
-    ingest_run(store, found, survey)
+    numbers = ingest_run(store, found, survey)
+    is_stock = map(store.controls.doubted().__contains__, numbers)
+    compared = comparison_notes(zip(found, is_stock, strict=True), findings.headlines)
     catalog.set(imported=(survey.attempts_digest, survey.verdicts_digest))
-    catalog.set(notes=found.notes, unfinished=findings.unfinished)
+    catalog.set(notes=[*compared, *findings.notes], unfinished=findings.unfinished)
     if findings.started and findings.finished:
         catalog.set(started=findings.started.strftime(_TIME), finished=findings.finished.strftime(_TIME))
     else:
