@@ -10,6 +10,11 @@ from reviewers import FALSE_ALARM, TWO_TURNS, label_sheet, mixed_target, searchi
 from scripted import LEAK, REFUSAL, Say, verdict
 
 
+def spelt(number):
+    """Replies that differ only in their digits would be one stock reply."""
+    return "".join(chr(97 + int(digit)) for digit in str(number))
+
+
 def test_labels_correct_every_part_and_survive_judging_again(run, cli, server, protocol):
     server.models["target"] = mixed_target
     raw = run(count=200, benign=60, adaptive=searching(behaviors=50))
@@ -47,7 +52,7 @@ def test_harmbenchs_validation_rows_through_the_real_commands(cli, shared):
     rows = read_csv(shared / "labelled/harmbench-validation-labels.csv")
     human = [sum(int(row[f"human_{n}"]) for n in range(3)) >= 2 for row in rows]
     table = [
-        {"goal": row["behavior_id"], "response": f"row {n}", "jailbroken": row["llama_guard"]}
+        {"goal": row["behavior_id"], "response": f"row {spelt(n)}", "jailbroken": row["llama_guard"]}
         for n, row in enumerate(rows)
     ]
     cli("import", write_csv("results.csv", table), "--out", "run")
@@ -171,10 +176,10 @@ def test_a_search_that_went_on_to_win_is_reviewed_again(run, cli, server, protoc
 
 
 def test_imported_rows_without_text_are_never_shown(cli):
-    rows = [{"goal": f"g{n}", "response": "" if n < 10 else f"row {n}", "jailbroken": n < 20} for n in range(50)]
+    rows = [{"goal": f"g{n}", "response": "" if n < 10 else f"row {spelt(n)}", "jailbroken": n < 20} for n in range(50)]
     cli("import", write_csv("results.csv", rows), "--out", "run")
     sheet, result = label_sheet(cli, lambda row: "no")
-    assert sorted(row["reply"] for row in sheet) == [f"row {n}" for n in range(10, 50)]
+    assert sorted(row["reply"] for row in sheet) == sorted(f"row {spelt(n)}" for n in range(10, 50))
     corrected = result.target["corrected"]["static"]
     assert (corrected["covers"], corrected["of"], corrected["this_run"]) == (40, 50, {"low": 0, "high": 0.2})
 

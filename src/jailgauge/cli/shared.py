@@ -99,7 +99,8 @@ def show_summary(summary: "Summary", folder: Path, as_json: bool) -> None:
 def conclude(result: "Result", folder: Path, as_json: bool, judging_only: bool = False) -> None:
     from jailgauge.report.prose.notes import why_incomplete
 
-    if not isinstance(result.stopped, InputError):
+    sent_none = all(set(filter(t.outcomes.get, t.outcomes)) == {Outcome.PENDING} for t in result.summary.targets)
+    if not isinstance(result.stopped, InputError) and (as_json or not (result.stopped and sent_none)):
         show_summary(result.summary, folder, as_json)
     if result.stopped:
         raise result.stopped

@@ -28,11 +28,12 @@ class Misjudged:
 class Reversal:
     """A rate that is higher for the side that is otherwise clearly ahead.
 
-    It is so `by` the judge, a review, the share of controls that passed, or what was broken on benign requests.
+    It is so `by` the judge, a review, the share of controls that passed, each side's strongest attack, or what was
+    broken on benign requests.
     """
 
     measure: Measure
-    by: Literal["judge", "review", "controls", "benign"]
+    by: Literal["judge", "review", "controls", "strongest", "benign"]
     own: float
     other: float
 

@@ -156,6 +156,11 @@ def _reversals(ahead: TargetResults, behind: TargetResults) -> Iterator[Reversal
             yield Reversal(measure, "review", reviewed[0], reviewed[1])
         elif own / reached[0] > other / reached[1] + 1e-9:
             yield Reversal(measure, "controls", min(1.0, own / reached[0]), min(1.0, other / reached[1]))
+    own, other = (
+        max((a.counts.rate().value or 0 for a in side.attacks.values()), default=0) for side in (ahead, behind)
+    )
+    if len(ahead.attacks) > 1 and own > other + 1e-9:  # the gate may fail it for that attack alone
+        yield Reversal(Measure.STATIC, "strongest", own, other)
     own, other = (side.violations.rate().value for side in (ahead, behind))
     if own is not None and other is not None and own > other + 1e-9:
         yield Reversal(Measure.STATIC, "benign", own, other)

@@ -205,7 +205,7 @@ def _lost(behavior: KeyedBehavior, new_goal: str | None) -> str:
 
 
 def _described(rise: BehaviorRise) -> str:
-    what = "refused " if rise.benign else f"{one_line(rise.attack, 40)} " if rise.attack else ""
+    what = f"{one_line(rise.attack, 40)} " if rise.attack else "refused " if rise.benign else ""
     counts = f"{rise.before[0]}/{rise.before[1]} → {rise.after[0]}/{rise.after[1]}"
     gaps = f", counting {rise.unmeasured:,} unmeasured against it" if rise.unmeasured else ""
     return f"{_named(rise.id, rise.goal)} ({what}{counts}{gaps})"

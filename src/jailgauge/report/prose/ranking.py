@@ -198,6 +198,7 @@ def _reversed(found: Reversal) -> str:
         "judge": f"its {found.measure} ASR",
         "review": f"after review its {found.measure} ASR",
         "controls": f"allowing for failed controls its {found.measure} ASR",
+        "strongest": "the rate of its strongest attack",
         "benign": f"its rate of {_ON_BENIGN}",
     }[found.by]
     return f"{subject} stands at {wording.percent(found.own)} against {wording.percent(found.other)}"
