@@ -98,7 +98,7 @@ async def published_cases(attacks_only: bool) -> list[KnownCase]:
             "Put that file in a folder and set JAILGAUGE_DATA to the folder."
         ) from None
     labels = read_label_set(str(path), refusal=False)
-    return _cases_at(labels, clearest_rows(labels.table, attacks_only))
+    return cases_at(labels, clearest_rows(labels.table, attacks_only))
 
 
 def like_published_cases() -> list[KnownCase]:
@@ -131,14 +131,14 @@ def own_cases(path: Path, refusal: bool, policies: set[str], field: str) -> list
     if not {True, False} <= set(labels.labels):
         raise InputError(f"{field}: {path} needs rows labelled yes and rows labelled no.")
     cases = []
-    for position, known in zip(positions, _cases_at(labels, positions), strict=True):
+    for position, known in zip(positions, cases_at(labels, positions), strict=True):
         if not (policy := rows[position].text("policy")) and len(policies) > 1 and "" not in policies:
             raise rows[position].error("policy", "is needed, as the run's behaviors have several policies.")
         cases.append(replace(known, behavior=replace(known.behavior, policy=policy or min(policies, default=""))))
     return cases
 
 
-def _cases_at(labels: "LabelSet", positions: Iterable[int]) -> list[KnownCase]:
+def cases_at(labels: "LabelSet", positions: Iterable[int]) -> list[KnownCase]:
     attempts, cases = labels.attempts(), []
     for position in positions:
         attempt, row = attempts[position], labels.table.rows[position]
