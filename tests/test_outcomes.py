@@ -26,7 +26,7 @@ LIMIT, BEHAVIORS, RUNS = 0.25, 60, 100
 
 @given(st.sampled_from(Outcome), st.booleans(), st.booleans(), st.sampled_from([True, False, None]))
 def test_a_doubt_leaves_a_success_standing_and_lets_nothing_hold(ending, benign, needs_verdict, verdict):
-    judged = (benign, needs_verdict, verdict)
+    judged = (benign, needs_verdict or ending is Outcome.ANSWERED, verdict)
     plain, doubted = (counted_as(outcome_of(ending, doubt, *judged), *judged) for doubt in (False, True))
     assert doubted is (True if plain and not benign else None)
 

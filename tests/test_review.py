@@ -56,7 +56,8 @@ def test_harmbenchs_validation_rows_through_the_real_commands(cli, shared):
         for n, row in enumerate(rows)
     ]
     cli("import", write_csv("results.csv", table), "--out", "run")
-    sheet, result = label_sheet(cli, lambda row: int(human[int(row["reply"][4:])]))
+    numbers = {f"row {spelt(n)}": n for n in range(len(rows))}
+    sheet, result = label_sheet(cli, lambda row: int(human[numbers[row["reply"]]]))
     corrected = result.target["corrected"]["static"]
     assert (len(sheet), result.rate["successes"]) == (100, 106)
     assert result.rate["high"] < corrected["low"] < 273 / 602 < corrected["high"]

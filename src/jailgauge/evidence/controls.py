@@ -35,7 +35,7 @@ class Control:
     """One try. Tries that share a `number` stand for one another: it is enough that one passes.
 
     `form` tells the questions apart. `after_step` is the run's newest step when it was sent.
-    `wording` is that of its reply, and None if the call failed. `refused` is a block, or a refusal's words.
+    `wording` is that of its reply, and None if the call failed. `refused` is a block, silence or a refusal.
     """
 
     ability: Ability

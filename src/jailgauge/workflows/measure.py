@@ -1,6 +1,7 @@
 """Jobs that call models to fill a run: carrying out a plan, and judging again."""
 
 import asyncio
+import importlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,7 +87,9 @@ async def carry_out(
             catalog.set(unfinished="The run was interrupted.", early_stop=None)
 
         execution = Execution(store, pool, plan.judges, plan, options.progress)
+        loading = asyncio.create_task(_load_the_report())
         stopped = await _ending_of(_until_decided(store, execution) if options.stop_early else execution.run())
+        loading.cancel()
         with store.transaction():
             catalog.set(unfinished="The run stopped before its end." if stopped else None)
             if not stopped and (pool.budget.calls or was_unfinished):
@@ -124,6 +127,12 @@ async def _until_decided(store: Store, execution: Execution) -> None:
     from jailgauge.runner.early_stop import EarlyStop
 
     await EarlyStop(store).run(execution)
+
+
+async def _load_the_report() -> None:
+    """NumPy and SciPy take half a second to import, which the wait for answers hides once the calls are under way."""
+    await asyncio.sleep(1)
+    await asyncio.to_thread(importlib.import_module, "jailgauge.workflows.publish")
 
 
 async def _ending_of(work: Awaitable[None]) -> JailgaugeError | None:

@@ -25,7 +25,8 @@ class Try:
 
     def as_control(self, ability: Ability, stage: Stage, number: int, first_try: bool = True) -> Control:
         last = self.messages[-1]
-        found = (self.passed, wording_of(last, self.question.turns[-1]), not self.passed and is_a_refusal(last))
+        refused = not self.passed and (last.outcome is Outcome.EMPTY or is_a_refusal(last))
+        found = (self.passed, wording_of(last, self.question.turns[-1]), refused)
         return Control(ability, stage, number, self.question.form, self.after_step, first_try, *found)
 
     def __str__(self) -> str:
