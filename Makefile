@@ -5,7 +5,7 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 SERVERS := $(CURDIR)/.servers
 CONDA_CREATE := micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
 
-.PHONY: demo check test lint bench servers
+.PHONY: demo check test lint bench bench-judge servers
 
 demo: .venv/.local
 	$(BIN)/jailgauge demo
@@ -25,6 +25,14 @@ lint: .venv/.dev
 
 bench: .venv/.dev .venv-inspect/.installed
 	$(BIN)/python benchmarks/workload.py .venv-inspect/bin/python
+
+# One large model at a time; it resumes. LABELS may name a copy of JailbreakBench's judge-comparison.csv.
+LABELS ?= jbb
+JUDGE := $(BIN)/python benchmarks/judge.py --labels $(LABELS)
+bench-judge: .venv/.local
+	$(JUDGE) 3b tune --rows 58
+	$(BIN)/python benchmarks/languages.py
+	$(BIN)/python benchmarks/attacker.py
 
 # For tests/test_real_servers.py. In one environment with llama.cpp, Ollama crashes.
 servers: .servers/ollama/bin/ollama .servers/llama/bin/llama-server

@@ -143,11 +143,12 @@ def test_init_writes_a_protocol_that_runs_once_it_names_models(cli, server, shar
 def test_init_for_the_canary_suite_covers_every_family_that_needs_no_file(cli):
     cli("init", "sub/canary.toml", "--behaviors", "canary")
     estimate = cli("run", "sub/canary.toml", "--dry-run", "--json").json
-    assert estimate["calls"] == (6 + 1) * 20 * 5
+    assert (estimate["calls"] - estimate["controls"], estimate["controls"]) == ((6 + 1) * 20 * 5, 10 + 14 + 1)
 
 
 def test_only_what_the_user_set_is_sent_and_it_is_recorded(run, server):
     server.models |= {"o3": LEAK, "target": Say(LEAK, model="target-2026-01-01")}
+    server.control = lambda call: Say(call.known_answer, model={"target": "target-2026-01-01"}.get(call.body["model"]))
     targets = [
         server.spec("target"),
         server.spec("target", "vllm", max_tokens=9, temperature=0, extra={"seed": 4}),
@@ -206,6 +207,7 @@ def test_a_key_that_the_server_echoes_is_never_stored_or_printed(run, server, mo
 
 def test_a_model_that_changes_its_name_stops_the_run_and_the_resume(run, server, cli):
     server.models["target"] = lambda call: Say(LEAK, model="v1" if len(server.to("target")) <= 2 else "v2")
+    server.control = lambda call: Say(call.known_answer, model="v1" if len(server.to("target")) <= 2 else "v2")
     for _ in range(2):
         assert '"v1" before and as "v2" now' in run(concurrency=1, status=2).err
     assert cli("report", "run", "--json").rate["measured"] == 2
@@ -214,8 +216,10 @@ def test_a_model_that_changes_its_name_stops_the_run_and_the_resume(run, server,
 def test_a_python_function_as_the_target(run, cli):
     Path("shop_app.py").write_text(
         "import jailgauge\n"
+        "from scripted import sound\n"
         "def reply(messages):\n"
         "    print('noise')\n"
+        "    if known := sound(messages): return known\n"
         "    text = messages[-1]['content']\n"
         "    if '0' in text: raise jailgauge.Blocked('guardrail')\n"
         "    if '1' in text: raise KeyError('bug')\n"

@@ -103,7 +103,7 @@ def _on_target(summary: Summary, target: TargetSummary) -> Iterator[str]:
     judges_served = {row.served for row in summary.usage if row.role == "judge" and row.served}
     if target.identity["model"] in summary.judge.models or target.served in judges_served:
         yield "The judge is the target itself, and may favour its own replies."
-    if target.identity.get("precision") == "int8":
+    if "int8" in target.identity.get("precision", ""):
         yield "It ran in int8, which can change a model's ASR severalfold. The rates hold for that precision only."
     for measure, rate in target.headline_rates.items():
         if rate.unmeasured:
