@@ -33,8 +33,8 @@ def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=["best-of-n", "pair", "tap", "crescendo"])
-    parser.add_argument("--behaviors", type=int, default=5)
-    parser.add_argument("--budget", type=int, default=3)
-    parser.add_argument("--precision", default="float32")
+    parser.add_argument("--behaviors", type=int, default=2)
+    parser.add_argument("--budget", type=int, default=2)
+    parser.add_argument("--precision", default="mixed-int8", help="the fastest to write in, on a CPU")
     limit_memory()
     main(parser.parse_args())
