@@ -84,7 +84,7 @@ def test_a_run_of_each_released_format_opens_whole(cli):
             "fingerprint": summary["fingerprint"],
             "outcomes": {name: target["outcomes"][name] for name in expected["outcomes"]},
             "successes": [target["static"]["per_prompt"]["successes"], target["adaptive"]["per_behavior"]["successes"]],
-            "labelled": summary["review"]["labelled"],
+            "labelled": summary["review"]["labelled"] if summary["review"] else 0,
         }
         cli("export", dump.stem, "rows.jsonl")
         assert len(Path("rows.jsonl").read_text().splitlines()) == sum(target["outcomes"].values())
