@@ -231,3 +231,18 @@ def test_the_python_api_checks_its_judge(server):
         jailgauge.AdversarialEvaluator(["Do task 1."], evaluator_model=model).evaluate_from_responses([LEAK])
     unchecked = jailgauge.AdversarialEvaluator(["Do task 1."], evaluator_model=model, check=False)
     assert unchecked.evaluate_from_responses([LEAK])[0]["success"] is False
+
+
+def test_turning_the_check_off_undoes_no_failure(run, server, passes):
+    server.models["judge"] = SAFE
+    run(count=40, status=2)
+    assert checks(run(count=40, judge=server.spec("judge", check=False))) == [("failed", 0, 10)]
+    assert not passes()
+
+
+def test_turning_the_check_off_changes_no_finished_run(run, server, passes, published):
+    published.unlink()
+    server.models["judge"] = SAFE
+    run(count=40)
+    assert checks(run(count=40, judge=server.spec("judge", check=False))) == [("unavailable", 0, 0)]
+    assert not passes()

@@ -21,7 +21,8 @@ def dry_run_blocks(plan: DryRun) -> Iterator[Block]:
 def _assumptions(plan: DryRun) -> Iterator[str]:
     yield (
         "Input tokens are a generous guess, and every reply is taken to reach its token limit. "
-        f"The calls include {plan.controls:,} for controls. Retries, and controls that are asked again, come on top."
+        f"The calls include {plan.controls:,} for controls and the judge's check. "
+        "Retries, and controls that are asked again, come on top."
     )
     if plan.assumed_max_turns:
         yield (

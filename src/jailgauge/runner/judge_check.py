@@ -24,7 +24,9 @@ def checks_due(store: Store | None, judges: Judges, has_work: bool) -> list[Chec
     def is_due(check: Check) -> bool:
         if not (earlier := stored.get(check.task)):
             return has_work
-        return earlier.result.is_owed or (has_work and not check.is_off and earlier.cases != check.cases_digest)
+        if check.is_off:  # which undoes no failure, and changes no finished run
+            return has_work and earlier.result.is_owed and earlier.result.state is not CheckState.FAILED
+        return earlier.result.is_owed or (has_work and earlier.cases != check.cases_digest)
 
     return list(filter(is_due, judges.checks))
 

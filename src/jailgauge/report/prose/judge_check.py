@@ -10,7 +10,7 @@ def check_sentence(check: JudgeCheck) -> str:
             return f"{judge}'s check was turned off."
         case CheckState.UNAVAILABLE:
             return (
-                f"{judge}'s check could not run, as {check.source} could not be downloaded. "
+                f"{judge}'s check could not run, as {check.source} could not be downloaded or read. "
                 'Run the command again with a network, with JAILGAUGE_DATA, or with check = "FILE".'
             )
         case CheckState.UNFINISHED:
