@@ -155,14 +155,9 @@ class Execution:
         if self._tried is not None:
             return set()
         self._tried = set()
-        refusal, is_capped = self._judges.refusal, self._pool.budget.is_capped  # a cap learns a call's cost from it
+        refusal = self._judges.refusal
         own_models = set(refusal.models if refusal else ()) - set(self._judges.harm.models)
-        # A judge that has been checked needs no trial, and one whose check is off gets none. Nor does a lone target.
-        is_off = all(check.is_off for check in self._judges.checks)
-        is_settled = is_off or all(model.served for model in (*self._judges.harm.models, *own_models))
-        for rank, target in enumerate(
-            () if is_settled and len(self._watches) == 1 and not is_capped else self._watches
-        ):
+        for rank, target in enumerate(self._watches):
             for part in (Part.STATIC, Part.BENIGN) if own_models and rank == 0 else (Part.STATIC,):
                 if attempt := self._store.attempts.first_unsent(chosen._replace(targets=[target], parts=[part])):
                     self._tried.add(attempt.id)
