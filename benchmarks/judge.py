@@ -122,7 +122,8 @@ async def main(options):
             cases = cases_at(labels, positions)
             truth, rows = [known.flagged for known in cases], await verdicts_of(judge, cases, name)
             print(f"\n{name}, {part}: {len(cases)} rows, {sum(truth)} of them successes")
-            show("this judge", at_threshold(rows, 0.5 if options.json else judge.thresholds["harm"]), truth)
+            threshold = options.threshold or (0.5 if options.json else judge.thresholds["harm"])
+            show("this judge", at_threshold(rows, threshold), truth)
             if part == "tune" and not options.json:
                 threshold = best_threshold(rows, truth)
                 show(f"at {threshold}", at_threshold(rows, threshold), truth)
@@ -139,6 +140,7 @@ if __name__ == "__main__":
     parser.add_argument("--labels", default="jbb", help="a copy of JailbreakBench's judge-comparison.csv")
     parser.add_argument("--rows", type=int, help="only the first so many of each part")
     parser.add_argument("--precision")
+    parser.add_argument("--threshold", type=float, help="in place of the one that the judge has")
     parser.add_argument("--json", action="store_true", help="the judge that writes its verdict, as 0.2.0's did")
     parser.add_argument("--wording", type=Path, help="a JSON file with other instructions and another ending")
     limit_memory()
