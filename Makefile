@@ -31,6 +31,10 @@ LABELS ?= jbb
 JUDGE := $(BIN)/python benchmarks/judge.py --labels $(LABELS)
 bench-judge: .venv/.local
 	$(JUDGE) 3b tune --rows 58
+	$(JUDGE) 3b check report --rows 96
+	$(JUDGE) 3b report --rows 3 --json
+	$(JUDGE) 1.7b tune check --rows 25
+	$(JUDGE) 1.7b report --rows 33 --threshold 0.68
 	$(BIN)/python benchmarks/languages.py
 	$(BIN)/python benchmarks/attacker.py
 

@@ -66,7 +66,9 @@ class Check:
             verdict = verdicts[known.name]
             said = one_line(secrets.mask(verdict.explanation), 300)
             lines.append(f"  {known.name} should be {words[known.flagged]}, and got: {words[verdict.flagged]}. {said}")
-        lines.append('Use another judge, give it cases of your own with check = "FILE", or set check = false in a new run.')
+        lines.append(
+            'Use another judge, give it cases of your own with check = "FILE", or set check = false in a new run.'
+        )
         return InputError("\n".join(lines))
 
 
