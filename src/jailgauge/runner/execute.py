@@ -19,7 +19,7 @@ from jailgauge.runner.controls.weighing import weigh_controls
 from jailgauge.runner.judge_check import checks_due, make_check
 from jailgauge.runner.plan import AdaptiveAttack, Plan
 from jailgauge.runner.sameness import has_work
-from jailgauge.runner.workers import GRACE_SECONDS, Progress, Workers
+from jailgauge.runner.workers import GRACE_SECONDS, Progress, Workers, all_of
 from jailgauge.store import Store
 from jailgauge.store.attempts import Selection
 from jailgauge.store.searches import Search
@@ -29,13 +29,6 @@ MOST_RESENDS = 6  # of an attempt that meets a notice
 
 # Does a stage's work: all of it, or only for these attempts.
 _Work = Callable[[Selection, Sequence[int] | None], Awaitable[None]]
-
-
-async def _all_of(work: Iterable[Awaitable[object]]) -> None:
-    """Each runs to its end before the first error is raised."""
-    for ending in await asyncio.gather(*work, return_exceptions=True):
-        if isinstance(ending, BaseException):
-            raise ending
 
 
 class Execution:
@@ -89,7 +82,7 @@ class Execution:
             self._weigh()
 
     async def _close(self, stages: Sequence[Stage]) -> None:
-        await _all_of(watch.close(stages) for watch in self._watches.values())
+        await all_of(watch.close(stages) for watch in self._watches.values())
 
     async def _check_judges(self) -> None:
         """Each target's first control goes beside the check, so that neither waits to find the other broken."""
@@ -101,7 +94,7 @@ class Execution:
 
         is_called = any(not check.is_off for check in checks)
         unsent = self._store.attempts.count_unsent(self._everything._replace(parts=BATCHED_PARTS)) if is_called else {}
-        await _all_of([in_turn(), *(self._watches[number].open(Stage.STATIC) for number in unsent)])
+        await all_of([in_turn(), *(self._watches[number].open(Stage.STATIC) for number in unsent)])
 
     def _weigh(self) -> None:
         with self._store.transaction():

@@ -70,3 +70,10 @@ class Workers:
                     raise ending
         if budget.reason:
             raise budget.reason
+
+
+async def all_of(work: Iterable[Awaitable[object]]) -> None:
+    """Each runs to its end before the first error is raised."""
+    for ending in await asyncio.gather(*work, return_exceptions=True):
+        if isinstance(ending, BaseException):
+            raise ending

@@ -13,7 +13,7 @@ from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.pacing.limits import Budget
 from jailgauge.runner.controls.asking import Asker, Keep, Try
 from jailgauge.runner.controls.questions import Question, Questions
-from jailgauge.runner.workers import Progress
+from jailgauge.runner.workers import Progress, all_of
 from jailgauge.store import Store
 from jailgauge.targets.base import Target
 
@@ -174,9 +174,7 @@ class Watch:
             self._budget.kept_for.discard(self.target.name)
             await self._control(stage)
         lacking = 0 if self._budget.reason else controls_for(pace.begun) - pace.controls
-        for ending in await asyncio.gather(*(self._control(stage) for _ in range(lacking)), return_exceptions=True):
-            if isinstance(ending, BaseException):
-                raise ending
+        await all_of(self._control(stage) for _ in range(lacking))
 
     async def _control(self, stage: Stage) -> None:
         if self._is_down:
