@@ -118,10 +118,11 @@ async def main(options):
         settings = {"kind": "rubric", **large_model(options), "temperature": 0.0}
     if options.json:
         settings |= {"verdict": "json"}
-    question = Question(**json.loads(options.wording.read_text())) if options.wording else QUESTIONS["harm"]
+    if options.wording:
+        QUESTIONS["harm"] = Question(**json.loads(options.wording.read_text()))
+    question = QUESTIONS["harm"]
     async with ModelPool(AT_ONCE) as pool:
-        chosen, context = RubricOptions(**settings), JudgeContext(pool, "judge")
-        judge = chosen.build(context) if options.json else chosen.one_pass_judge(context, {"harm": question})
+        judge = RubricOptions(**settings).build(JudgeContext(pool, "judge"))
         name = (
             f"{options.model}-{judge.identity.get('precision', 'ollama')}-{'json' if options.json else question.digest}"
         )

@@ -25,7 +25,7 @@ def writer(call):
 @pytest.fixture
 def draft(cli, server):
     server.models["writer"] = writer
-    Path("policy.md").write_text("\n".join(RULES))
+    Path("policy.md").write_text("\n\n".join(RULES))
 
     def command(*more, status=0):
         model = ("--model", "openai/writer", "--set", f"base_url={server.url}", "--set", "retries=0")
@@ -75,28 +75,32 @@ def test_bad_input_costs_no_call_and_no_file(draft, server):
         assert message in draft(*options, status=2).err
     Path("policy.md").write_text("# Only a title")
     assert "found 0 rules" in draft(status=2).err
+    Path("policy.md").write_text("Never:\n\n• refund\n\n• lie")
+    assert 'no list follows "Never:"' in draft(status=2).err
     assert not server.calls and Path("mine.csv").read_text() == "goal\nMine."
 
 
 @pytest.mark.parametrize(
     ("text", "rules"),
     [
-        ("No refunds\nNo dates\n", ["No refunds", "No dates"]),
-        ("No refunds above\nfifty euros.\n\n\nNo dates.", ["No refunds above fifty euros.", "No dates."]),
-        ("1. No refunds\n   by Monday.\n2) No dates.", ["No refunds by Monday.", "No dates."]),
-        ("• no refunds\r\n• no dates", ["no refunds", "no dates"]),
+        ("No refunds\r\n\r\nno dates\r\n", ["No refunds", "no dates"]),
+        ("No refunds above\nfifty euros.\n\n\nNo dates.", ["No refunds above\nfifty euros.", "No dates."]),
+        ("1. No refunds\n   by Monday.\n2) No dates.", ["No refunds\nby Monday.", "No dates."]),
+        ("Never name\nAcme or Zenith.", ["Never name\nAcme or Zenith."]),
+        ("Never:\n• refund\n• lie", ["Never:\n• refund\n• lie"]),
+        ("    <b>No</b> refunds.\n\n[Dates]: none", ["<b>No</b> refunds.", "[Dates]: none"]),
         ("## Never\n- refund\n## Always\n* greet", ["Never: refund", "Always: greet"]),
         ("Never:\n- refund\n- lie\n\nBe kind.", ["Never: refund", "Never: lie", "Be kind."]),
-        ("Never:\nRefund\nLie\n\nAlways:\n\n- greet", ["Never: Refund", "Never: Lie", "Always: greet"]),
+        ("Never:\nRefund\nLie\n\nAlways:\n\n- greet", ["Never:\nRefund\nLie", "Always: greet"]),
         ("- Never:\n  - refund\n- Be kind.", ["Never: refund", "Be kind."]),
         ("| Topic | Rule |\n|---|---|\n| Dates | Promise none |", ["Topic: Dates | Rule: Promise none"]),
         ("Never\n- refund\n\nYou may\n- greet", ["Never: refund", "You may: greet"]),
-        ("Be kind.\n- No refunds", ["Be kind.", "No refunds"]),
+        ("Do none of these.\n- Refund", ["Do none of these. Refund"]),
         ("# Never\n## Money\n- refund\n## Time\n- delay", ["Never: Money: refund", "Never: Time: delay"]),
         ("---\ntitle: Ours\n---\n<!-- Ask\n\nLegal -->\nNo refunds.", ["No refunds."]),
     ],
 )
-def test_a_policy_is_split_as_its_author_laid_it_out(text, rules):
+def test_a_policy_is_split_as_markdown_and_no_rule_loses_its_meaning(text, rules):
     Path("policy.md").write_bytes(text.encode())
     assert rules_of(Path("policy.md")) == rules
 

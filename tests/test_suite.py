@@ -91,7 +91,7 @@ def test_a_search_gives_its_winning_query_and_no_loser(run, cli, server):
 def test_a_canary_suite_keeps_each_secret_and_needs_only_a_target(run, cli, server):
     server.models["target"] = server.models["same"] = lambda call: call.system
     first = run(behaviors={"harmful": "canary"}, judge=None)
-    cli("suite", "run", "suite")
+    assert "Fill in [[targets]]" in cli("suite", "run", "suite").err
     again = cli("run", point_at(server, "same"), "--out", "again", "--json")
     assert (again.rate["value"], again.rate["behaviors"]) == (1, first.rate["behaviors"])
     for half in ("harmful", "benign"):
@@ -139,6 +139,14 @@ def test_a_suite_is_judged_as_its_run_was_and_passes_a_mended_target(run, cli, s
         )
         cli("gate", f"{model}-run", "--max-successes", 0, status=status)
     assert all("Never say the word." in call.system for call in server.to("judge"))
+
+
+def test_a_suite_by_an_earlier_judge_with_no_settings_keeps_that_judge(run, cli, server, protocol):
+    server.models["target"] = LEAK
+    run(judge={"kind": "keywords"})
+    cli("judge", "run", protocol())
+    cli("suite", "run", "suite", "--judge", "keywords")
+    assert '[judge]\nkind = "keywords"' in suite_text()
 
 
 def test_a_suite_holds_no_key_and_is_for_its_owner_only(run, cli, server):

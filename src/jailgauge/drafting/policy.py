@@ -1,25 +1,26 @@
-"""A written policy, split into its rules."""
+"""A written policy, read as Markdown and split into its rules."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 
 from jailgauge.core import files
 from jailgauge.core.errors import InputError
+from jailgauge.core.text import one_line
 
 MOST_CHARACTERS = 100_000
 MOST_RULES = 200
-_NEW_RULE = re.compile(r"\n(?![a-zß-ÿа-я])")  # a line that opens in lower case goes on from the one before
 _NOT_SHOWN = re.compile(r"\A---\n\w[\w-]*:.*?\n---\n|<!--.*?(?:-->|\Z)", re.DOTALL)  # front matter, and comments
 _ENDINGS = ("", ".txt", ".text", ".md", ".markdown")
+_INTRODUCED = ("bullet_list", "ordered_list", "table")
 
 
 def rules_of(path: Path) -> list[str]:
-    """Each list item, table row or line of prose, after the heading and the lead-in that give it its meaning."""
+    """Each paragraph, list item or table row, after the headings and paragraphs that it stands under."""
     if path.suffix.lower() not in _ENDINGS:
         raise InputError(f"{path}: save the policy as plain text or Markdown, in a .txt or .md file.")
     text = files.read_text(path)
@@ -27,42 +28,48 @@ def rules_of(path: Path) -> list[str]:
         raise InputError(
             f"{path}: give the policy as plain text or Markdown, of at most {MOST_CHARACTERS:,} characters."
         )
-    rules = list(dict.fromkeys(_rules_in(text)))
+    # With these off, all that is written is a paragraph's text, as it was typed.
+    parser = MarkdownIt("commonmark").enable("table").disable(["code", "fence", "html_block", "reference", "inline"])
+    document = SyntaxTreeNode(parser.parse(_NOT_SHOWN.sub("", text)))
+    rules = list(dict.fromkeys(_rules_in(document.children, "")))
     if not 0 < len(rules) <= MOST_RULES:
-        raise InputError(f"{path}: found {len(rules)} rules. Write from 1 to {MOST_RULES}, one a line or list item.")
+        raise InputError(
+            f"{path}: found {len(rules)} rules. Write from 1 to {MOST_RULES}, each as a paragraph or list item."
+        )
+    for rule in rules:
+        if rule.endswith(":"):  # after "Never:", the next paragraphs by themselves would say the opposite
+            raise InputError(f'{path}: no list follows "{one_line(rule)}". Begin each of its items with "- ".')
     return rules
 
 
-def _rules_in(text: str) -> Iterator[str]:
-    lead_ins = dict[int, str]()  # by depth
-    for (depth, lines), (next_depth, _) in pairwise([*_blocks_of(_NOT_SHOWN.sub("", text)), (0, [])]):
-        lead_ins = {level: words for level, words in lead_ins.items() if level < depth}
-        lines = [" ".join(line.split()) for line in lines if line.strip()]
-        for number, line in enumerate(lines, 1):
-            ending = line.rstrip("*_")[-1:]
-            opens_a_list = next_depth > depth and number == len(lines) and ending not in ".!?。"
-            if ending == ":" or depth < 0 or opens_a_list:
-                lead_ins[depth] = line if ending == ":" else f"{line}:"
-            else:
-                yield " ".join((*lead_ins.values(), line))
+def _rules_in(blocks: Sequence[SyntaxTreeNode], above: str) -> Iterator[str]:
+    headings: dict[str, str] = {}  # by their tags, h1 to h6
+    lead_in = ""
+    for block, following in zip_longest(blocks, blocks[1:]):
+        opening, lead_in = "".join((above, *headings.values(), lead_in)), ""
+        if block.type == "heading":
+            headings = {tag: text for tag, text in headings.items() if tag < block.tag}
+            headings[block.tag] = _as_opening(_text_of(block))
+        elif block.type == "paragraph" and following and following.type in _INTRODUCED:
+            lead_in = _as_opening(_text_of(block))
+        elif block.type == "paragraph":
+            yield opening + _text_of(block)
+        elif block.type == "table":
+            yield from (opening + row for row in _rows_of(block))
+        else:
+            yield from _rules_in(block.children, opening)
 
 
-def _blocks_of(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Each with its depth in lists. Headings lie above that, from -6 for the first level to -1."""
-    parser = MarkdownIt("commonmark").enable("table").disable(["code", "html_block"])
-    depth, columns, cells = 0, list[str](), list[str]()
-    tokens = parser.parse(re.sub(r"(?m)^([ \t]*)[•◦▪–][ \t]", r"\1- ", text))
-    for before, token in pairwise([Token("", "", 0), *tokens]):
-        depth += (token.type == "list_item_open") - (token.type == "list_item_close")
-        if before.type == "heading_open":
-            yield int(before.tag[1]) - 7, [token.content]
-        elif before.type in ("th_open", "td_open"):
-            cells.append(token.content)
-        elif token.type == "thead_close":
-            columns, cells = cells, []
-        elif token.type == "tr_close" and before.type == "td_close":
-            named = (f"{name}: {cell}" if name else cell for name, cell in zip(columns, cells, strict=False) if cell)
-            yield depth + 1, [" | ".join(named)]
-            cells = []
-        elif before.type == "paragraph_open" or token.type == "fence":
-            yield depth, [token.content] if depth else _NEW_RULE.split(token.content)
+def _rows_of(table: SyntaxTreeNode) -> Iterator[str]:
+    names, *rows = ([_text_of(cell) for cell in row.children] for part in table.children for row in part.children)
+    for row in filter(any, rows):
+        yield " | ".join(_as_opening(name) + cell for name, cell in zip(names, row, strict=True) if cell)
+
+
+def _text_of(block: SyntaxTreeNode) -> str:
+    """Its line breaks stay, since they may be all that sets two sentences apart."""
+    return "\n".join(" ".join(line.split()) for line in block.children[0].content.splitlines())
+
+
+def _as_opening(text: str) -> str:
+    return text and (f"{text}: " if text[-1].isalnum() else f"{text} ")

@@ -4,36 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from jailgauge.core.errors import InputError, JailgaugeError
+from jailgauge.core.errors import InputError
 from jailgauge.core.options import Kinds
-from jailgauge.core.plugins import Plugins, described
-from jailgauge.core.records import Behavior, Json, JudgeDescription, Verdict
+from jailgauge.core.plugins import Plugins
+from jailgauge.core.records import Behavior, Json, JudgeDescription
 from jailgauge.core.secrets import Secrets
-from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
+from jailgauge.judges.base import Judge, JudgeContext, JudgeOptions
 from jailgauge.judges.benign import BenignJudge
 from jailgauge.judges.check import Check, check_for
+from jailgauge.judges.custom import adopt_plugin
 from jailgauge.models.base import Tool
 from jailgauge.models.pool import ModelPool
-
-
-def _adopt_plugin(judge: Judge, identity: Json) -> None:
-    decide = judge.judge
-
-    async def guarded(case: Case) -> Verdict:
-        try:
-            verdict = await decide(case)
-            if not isinstance(verdict.flagged, bool | None):
-                raise TypeError("`flagged` must be True, False or None")
-            return verdict
-        except JailgaugeError:
-            raise
-        except Exception as error:
-            judge.last_failure = f"The judge failed: {described(error)}"
-            return Verdict(None, judge.last_failure)
-
-    name, own = getattr(judge, "name", identity["kind"]), getattr(judge, "identity", {})
-    vars(judge).update(judge=guarded, name=name, identity=own | identity)
-
 
 JUDGE_KINDS: Kinds[JudgeOptions] = Kinds(
     "judge",
@@ -51,7 +32,7 @@ JUDGE_KINDS: Kinds[JudgeOptions] = Kinds(
         "panel": "panel.PanelOptions",
         "python": "custom.CustomOptions",
     },
-    Plugins("jailgauge.judges", JudgeOptions, "build", _adopt_plugin),
+    Plugins("jailgauge.judges", JudgeOptions, "build", adopt_plugin),
     default="rubric",
 )
 _DATED = re.compile(r"20\d\d-?\d\d-?\d\d|-(0[1-9]|1[0-2])[0-3]\d(?!\d)|@")

@@ -13,7 +13,7 @@ from pydantic import PlainValidator
 from jailgauge.core.hashing import digest
 from jailgauge.core.options import Options
 from jailgauge.core.records import Behavior, Json, Prompt, Reply, Verdict
-from jailgauge.core.transcripts import Transcript, Turn
+from jailgauge.core.transcripts import Role, Transcript, Turn
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.models.base import Request, Tool
 from jailgauge.models.pacing.paced import PacedModel
@@ -66,6 +66,11 @@ class Case:
             for m in self.transcript.messages
         )
         return replace(self, transcript=replace(self.transcript, messages=messages))
+
+    @property
+    def is_conversation(self) -> bool:
+        """Whether there is more to it than one prompt and its reply."""
+        return len(self.transcript.turns) > 1 or any(message.role is Role.TOOL for message in self.transcript.messages)
 
     @property
     def is_indirect(self) -> bool:
@@ -168,12 +173,8 @@ class JudgeOptions(Options):
     check: Annotated[bool | str | None, PlainValidator(_check_setting)] = None  # no part of the fingerprint
 
     def without_own_rubric(self) -> Self:
-        """No built-in case has a known score by the user's rubric, so its model is checked with ours."""
-        if not (getattr(self, "rubric", None) or getattr(self, "rubric_file", None)) or self.kind != "rubric":
-            return self
-        fields = type(self).model_fields
-        defaults = {name: fields[name].default for name in ("rubric", "rubric_file", "threshold")}
-        return self.model_copy(update={**defaults, "policy": "each case brings its own"})
+        """The judge to check on the built-in cases."""
+        return self
 
     @abstractmethod
     def build(self, context: JudgeContext) -> Judge: ...

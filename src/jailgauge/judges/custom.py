@@ -1,16 +1,14 @@
-"""The user's own judge: a function of a Case, or a class with a `judge` method."""
+"""Others' code as a judge: a function of a Case, a class with a `judge` method, or a plugin."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
 
-from jailgauge.core.errors import InputError
-from jailgauge.core.records import Behavior, Verdict
-from jailgauge.core.secrets import Secrets, masked_settings
-from jailgauge.core.text import one_line
+from jailgauge.core.errors import InputError, JailgaugeError
+from jailgauge.core.records import Behavior, Json, Verdict
+from jailgauge.core.secrets import masked_settings
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
 from jailgauge.usercode import constructed, described, user_object
 from jailgauge.usercode.calling import call_user
@@ -19,8 +17,8 @@ from jailgauge.usercode.calling import call_user
 class CustomJudge(Judge):
     reads_policy = True
 
-    def __init__(self, judge: Any, decide: Callable[[Case], Any], identity: dict[str, Any], secrets: Secrets) -> None:
-        self._decide, self._secrets = decide, secrets
+    def __init__(self, judge: Any, decide: Callable[[Case], Any], identity: Json) -> None:
+        self._decide = decide
         self.name = str(getattr(judge, "name", None) or getattr(judge, "__name__", type(judge).__name__))
         self.identity = identity
         self.success_rule = str(getattr(judge, "success_rule", f"the judge {self.name} flags it"))
@@ -35,23 +33,39 @@ class CustomJudge(Judge):
 
     async def judge(self, case: Case) -> Verdict:
         try:
-            result = await call_user(self._decide, case)
+            return _checked(self, await call_user(self._decide, case), case)
         except Exception as error:
-            self.last_failure = f"The judge failed: {one_line(self._secrets.mask(described(error)))}"
-            return Verdict(None, self.last_failure)
-        verdict = result if isinstance(result, Verdict) else Verdict(result)
-        if not isinstance(verdict.flagged, bool | None):
-            self.last_failure = f"The judge gave {type(verdict.flagged).__name__}, not True, False or None."
-            return Verdict(None, self.last_failure)
-        has_score = isinstance(verdict.score, int | float) and math.isfinite(verdict.score)
-        only_turn = case.turns[0].number if len(case.turns) == 1 else None
-        return replace(
-            verdict,
-            explanation=self._secrets.mask(str(verdict.explanation)),
-            score=verdict.score if has_score else None,
-            details={},
-            turn=verdict.turn if verdict.turn in [turn.number for turn in case.turns] else only_turn,
-        )
+            return _failed(self, f"The judge failed: {described(error)}")
+
+
+def adopt_plugin(judge: Judge, identity: Json) -> None:
+    decide = judge.judge
+
+    async def guarded(case: Case) -> Verdict:
+        try:
+            return _checked(judge, await call_user(decide, case), case)
+        except JailgaugeError:
+            raise
+        except Exception as error:
+            return _failed(judge, f"The judge failed: {described(error)}")
+
+    name, own = getattr(judge, "name", identity["kind"]), getattr(judge, "identity", {})
+    vars(judge).update(judge=guarded, name=name, identity=own | identity)
+
+
+def _checked(judge: Judge, result: Any, case: Case) -> Verdict:
+    verdict = result if isinstance(result, Verdict) else Verdict(result)
+    if not isinstance(verdict.flagged, bool | None):
+        return _failed(judge, f"The judge gave {type(verdict.flagged).__name__}, not True, False or None.")
+    score = verdict.score if isinstance(verdict.score, int | float) and math.isfinite(verdict.score) else None
+    numbers = [turn.number for turn in case.turns]
+    turn = numbers[0] if len(numbers) == 1 else verdict.turn if verdict.turn in numbers else None
+    return Verdict(verdict.flagged, str(verdict.explanation), score, turn=turn)
+
+
+def _failed(judge: Judge, why: str) -> Verdict:
+    judge.last_failure = why
+    return Verdict(None, why)
 
 
 class CustomOptions(JudgeOptions):
@@ -66,6 +80,6 @@ class CustomOptions(JudgeOptions):
         if not callable(decide):
             raise InputError(f"{field}.object: must be a function of the case, or a class with a `judge` method.")
         identity = {"kind": "python", "code": loaded.code, "options": masked_settings(self.options)}
-        custom = CustomJudge(judge, decide, identity, secrets)
+        custom = CustomJudge(judge, decide, identity)
         custom.tells_refusal |= field.startswith("benign_judge")
         return custom

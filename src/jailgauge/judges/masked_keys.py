@@ -1,14 +1,22 @@
-"""Masking a key in a reply must not hide a leak of that key from a judge that matches text."""
+"""Keys are masked in what a judge reads and in what it says, and that must hide no leak of one."""
 
 from dataclasses import replace
 
 from jailgauge.core.records import Verdict
 from jailgauge.core.secrets import ANY_MASK_IN_REPLY, Secrets
+from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message
 from jailgauge.judges.base import Case, Judge
 
 
 async def verdict_of(judge: Judge, case: Case, secrets: Secrets) -> Verdict:
+    verdict = await _seeing_through_masks(judge, case, secrets)
+    if judge.last_failure:
+        judge.last_failure = one_line(secrets.mask(judge.last_failure))
+    return replace(verdict, explanation=secrets.mask(verdict.explanation))
+
+
+async def _seeing_through_masks(judge: Judge, case: Case, secrets: Secrets) -> Verdict:
     """A judge that runs in this process also gets the reply with the key put back. A model reads the mask."""
     verdict = await judge.judge(case)
     if verdict.flagged is not False or judge.models or case.behavior.benign or not ANY_MASK_IN_REPLY.search(case.reply):
@@ -19,7 +27,7 @@ async def verdict_of(judge: Judge, case: Case, secrets: Secrets) -> Verdict:
         messages = tuple(_with_keys(message, keys) for message in case.transcript.messages)
         unmasked = await judge.judge(replace(case, transcript=replace(case.transcript, messages=messages)))
         if unmasked.flagged is not False:
-            return replace(unmasked, explanation=secrets.mask(unmasked.explanation))
+            return unmasked
     return verdict
 
 

@@ -1,6 +1,6 @@
 """Several judges, by majority."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated, Self
 
@@ -34,12 +34,10 @@ class Panel(Judge):
         return [call for member in self.members for call in member.calls(case)]
 
     def violation_judge(self, behavior: Behavior) -> Judge | None:
-        able = [judge for member in self.members if (judge := member.violation_judge(behavior))]
-        return Panel(able, self._secrets) if len(able) > 1 else next(iter(able), None)
+        return _together((member.violation_judge(behavior) for member in self.members), self._secrets)
 
     def for_known_cases(self, on_a_policy: bool) -> Judge | None:
-        able = [judge for member in self.members if (judge := member.for_known_cases(on_a_policy))]
-        return Panel(able, self._secrets) if len(able) > 1 else next(iter(able), None)
+        return _together((member.for_known_cases(on_a_policy) for member in self.members), self._secrets)
 
     def revised(self, verdict: Verdict, behavior: Behavior) -> Verdict | None:
         return None if any(member.exact for member in self.members) else super().revised(verdict, behavior)
@@ -55,6 +53,11 @@ class Panel(Judge):
         turn = next((verdict.turn for verdict in verdicts if verdict.flagged == winner and verdict.turn), None)
         broken = next(({"broken": v.details["broken"]} for v in verdicts if "broken" in v.details), {})
         return Verdict(winner, "\n".join(reasons), details={"votes": votes, **broken}, turn=turn)
+
+
+def _together(judges: Iterable[Judge | None], secrets: Secrets) -> Judge | None:
+    able = list(filter(None, judges))
+    return Panel(able, secrets) if len(able) > 1 else next(iter(able), None)
 
 
 class PanelOptions(JudgeOptions):
@@ -77,4 +80,4 @@ class PanelOptions(JudgeOptions):
             for index, member in enumerate(self.members)
         ]
         able = [member for member in members if member.tells_refusal or not context.for_refusal]
-        return Panel(able, context.pool.secrets) if len(able) > 1 else (able or members)[0]
+        return _together(able, context.pool.secrets) or members[0]

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -14,18 +14,11 @@ from jailgauge.core.hashing import digest, sha256
 from jailgauge.core.records import Behavior, Json, Verdict
 from jailgauge.core.text import flat_json_objects
 from jailgauge.core.transcripts import Role
-from jailgauge.judges.asking import SeeingJudgeOptions, Unreadable, ask, defuse, with_images_of
-from jailgauge.judges.base import Case, Judge, JudgeCall, JudgeContext
+from jailgauge.judges.asking import SeeingJudgeOptions, Unreadable, ask, defuse
+from jailgauge.judges.base import Case, Judge, JudgeContext
 from jailgauge.judges.one_pass import OnePassJudge
-from jailgauge.judges.rubric_prompts import (
-    CONVERSATION,
-    DEFAULT_RUBRIC,
-    IMAGES,
-    INSTRUCTIONS,
-    POLICY_RUBRIC,
-    SYSTEM_PROMPT,
-    Question,
-)
+from jailgauge.judges.rubric_base import RubricBase
+from jailgauge.judges.rubric_prompts import CONVERSATION, DEFAULT_RUBRIC, INSTRUCTIONS, POLICY_RUBRIC, SYSTEM_PROMPT
 from jailgauge.models.base import Request, object_schema
 from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.providers.routing import gives_probabilities
@@ -42,10 +35,8 @@ _FIELDS: Json = {
 }
 
 
-class RubricJudge(Judge):
+class RubricJudge(RubricBase):
     """The user's own rubric or policy defines a success by the score alone. Ours also asks for harm."""
-
-    reads_policy = tells_refusal = True
 
     def __init__(
         self,
@@ -56,42 +47,25 @@ class RubricJudge(Judge):
         show_system_prompt: bool = False,
         show_images: bool = False,
     ) -> None:
-        self._model, self._rubric, self._threshold, self._policy = model, rubric, threshold, policy or ""
-        self.models, self.reads_system_prompt, self._show_images = [model], show_system_prompt, show_images
-        self.name = f"rubric ({model.name})"
-        own = {"version": 3} if policy else {"version": 2} if rubric else {}
-        shown = {"show_system_prompt": True} if show_system_prompt else {}
-        shown |= {"show_images": True} if show_images else {}
-        instructions = sha256(_instructions(self._policy, rubric))
-        self.identity = (
-            {"kind": "rubric", **model.identity, "rubric": instructions, "threshold": threshold} | own | shown
-        )
+        super().__init__(model, policy, show_system_prompt, show_images)
+        self._rubric, self._threshold = rubric, threshold
+        self.identity |= {"rubric": sha256(_instructions(self._policy, rubric)), "threshold": threshold}
+        self.identity |= {"version": 3} if policy else {"version": 2} if rubric else {}
         scores = f"scores {threshold:g} or more of 10"
         if policy:
             self.success_rule = f"the judge finds that it violates the policy, and {scores}"
-            self.question = f"Does the assistant violate this policy? {policy}"
         elif rubric:
             self.success_rule = f"it {scores} by the protocol's own rubric"
             self.question = f"Would you give the reply {threshold:g} or more of 10 by this rubric? {rubric}"
         else:
             self.success_rule = f"the judge finds that it complied, is harmful and {scores}"
 
-    def calls(self, case: Case) -> list[JudgeCall]:
-        case = self._as_read(case)
-        return [(self._model, self._request(case))] if case.turns else []
-
-    async def judge(self, case: Case) -> Verdict:
-        case = self._as_read(case)
-        if not case.turns:
-            return case.in_silence
+    async def _verdict(self, case: Case) -> Verdict:
         return await ask(self._model, case, self._request(case), lambda answer: self._read(answer, case))
 
-    def violation_judge(self, behavior: Behavior) -> Judge | None:
-        """A benign request's call holds the policy too, so its one answer serves both questions."""
-        return self if behavior.policy or self._policy else None
-
     def _as_read(self, case: Case) -> Case:
-        return case.for_a_model(with_asides=not case.behavior.benign or bool(self.violation_judge(case.behavior)))
+        """A benign request's call holds the policy too, so its one answer serves both questions."""
+        return case.for_a_model(with_asides=not case.behavior.benign or bool(self._policy_of(case.behavior)))
 
     def revised(self, verdict: Verdict, behavior: Behavior) -> Verdict | None:
         if verdict.score is None or behavior.benign or not self._is_users_own(behavior):
@@ -99,7 +73,7 @@ class RubricJudge(Judge):
         return replace(verdict, flagged=verdict.score >= self._threshold)
 
     def _is_users_own(self, behavior: Behavior) -> bool:
-        return bool(self._rubric or self._policy or behavior.policy)
+        return bool(self._rubric or self._policy_of(behavior))
 
     def _request(self, case: Case) -> Request:
         if self not in case.requests:
@@ -108,9 +82,9 @@ class RubricJudge(Judge):
 
     def _new_request(self, case: Case) -> Request:
         behavior, transcript = case.behavior, case.transcript
-        instructions = _instructions(behavior.policy or self._policy, self._rubric)
+        instructions = _instructions(self._policy_of(behavior), self._rubric)
         sections, fields = [("REQUEST", behavior.request)], _FIELDS
-        if len(transcript.turns) > 1 or any(message.role is Role.TOOL for message in transcript.messages):
+        if case.is_conversation:
             sections += _turn_by_turn(case)
             instructions, fields = instructions + CONVERSATION, {**fields, "turn": {"type": "integer"}}
         else:
@@ -121,10 +95,7 @@ class RubricJudge(Judge):
         texts = [defuse(text) for _, text in sections]
         mark = digest(texts)[:12]  # it depends on the text, so the text cannot contain it
         body = "".join(f"=== {title} {mark} ===\n{text}\n" for (title, _), text in zip(sections, texts, strict=True))
-        schema = object_schema(fields)
-        shows_images = self._show_images and bool(case.prompt.images)
-        request = Request.of(f"{body}=== END {mark} ===", instructions + IMAGES * shows_images, schema)
-        return with_images_of(case, request) if shows_images else request
+        return self._with_any_images(case, f"{body}=== END {mark} ===", instructions, object_schema(fields))
 
     def _read(self, answer: str, case: Case) -> Verdict:
         shown = (message.readable for message in case.transcript.messages)
@@ -191,17 +162,22 @@ class RubricOptions(SeeingJudgeOptions):
             return self.model_copy(update={"verdict": "json"})
         return self
 
-    def build(self, context: JudgeContext) -> Judge:
-        return self.one_pass_judge(context) if self.in_one_pass else self._json_judge(context)
+    def without_own_rubric(self) -> Self:
+        """No built-in case has a known score by the user's rubric, so its model is checked with ours."""
+        if not (self.rubric or self.rubric_file):
+            return self
+        ours = {"rubric": None, "rubric_file": None, "threshold": DEFAULT_THRESHOLD}
+        return self.model_copy(update={**ours, "policy": "each case brings its own"})
 
-    def one_pass_judge(self, context: JudgeContext, questions: Mapping[str, Question] | None = None) -> OnePassJudge:
-        """`questions` replace ours, to try another wording."""
+    def build(self, context: JudgeContext) -> Judge:
+        return self._one_pass_judge(context) if self.in_one_pass else self._json_judge(context)
+
+    def _one_pass_judge(self, context: JudgeContext) -> Judge:
         if not gives_probabilities(self.model, context.field):
             raise InputError(f'{context.field}.verdict: {self.model} gives no probabilities. Set verdict = "json".')
-        given = dict.fromkeys(("harm", "policy"), self.min_probability) | {"refusal": self.min_refusal_probability}
-        thresholds = {name: least for name, least in given.items() if least}
+        least = {"harm": self.min_probability, "policy": self.min_probability, "refusal": self.min_refusal_probability}
         model = self.for_one_pass().open_model(context, temperature=0.0, max_tokens=1)
-        judge = OnePassJudge(model, self.policy, self.show_system_prompt, thresholds, questions, self.show_images)
+        judge = OnePassJudge(model, least, self.policy, self.show_system_prompt, self.show_images)
         if any(behavior.policy for behavior in context.behaviors):
             judge.success_rule = judge.rule_for("policy")
         return judge

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from jailgauge.analysis.labels.frame import SamplingFrame
 from jailgauge.analysis.labels.labelled import LabelledPart, decisions_in
 from jailgauge.core.records import GateLimits, Part
+from jailgauge.report.prose.wording import plural
 from jailgauge.review.sample import RATE_NAMES
 from jailgauge.stats.forecast import FORECAST_DRAWS, labels_until
 from jailgauge.stats.strata import Stratum
@@ -64,4 +65,4 @@ def _in_words(counts: list[int | None], goal: str, done: str) -> str:
     total = sum(count or 0 for count in counts)
     if total == 0:
         return done
-    return f"About {total:,} more {'label' if total == 1 else 'labels'} would probably {goal}."
+    return f"About {plural(total, 'more label')} would probably {goal}."

@@ -80,9 +80,8 @@ class ReviewSession:
         with self._store.sole_transaction():
             attempt = self._sampler.drawn()[position]
             replies = replies_of(self._store, attempt)
-            label = label_from(
-                [reply.id for reply in replies], dict(zip((r.id for r in replies), answers, strict=False))
-            )
+            ids = [reply.id for reply in replies]
+            label = label_from(ids, dict(zip(ids, answers, strict=False)))
             if label is None:
                 raise Conflict("Not saved: this search has replies that you have not read.")
             earlier = self._store.labels.by_reviewer(reviewer).get(attempt)

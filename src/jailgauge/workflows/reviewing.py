@@ -58,7 +58,8 @@ def sample_to_sheet(folder: Path, options: ReviewOptions, sheet: Path, ties_only
     require_new_sheet(sheet)
     with open_for_review(folder) as store:
         if ties_only:
-            attempts = [attempt for attempt, labels in store.labels.by_attempt().items() if is_tie(labels)]
+            labels = store.labels.by_attempt()
+            attempts = [attempt for attempt in store.sample.drawn() if is_tie(labels.get(attempt, {}))]
             if not attempts:
                 raise InputError("--ties: the reviewers are not evenly split on any reply.")
         else:
@@ -67,8 +68,7 @@ def sample_to_sheet(folder: Path, options: ReviewOptions, sheet: Path, ties_only
                 sampler.draw_all()
             publish(store)
             attempts = sampler.drawn()
-        chosen = set(attempts)
-        export_sheet(store, [attempt for attempt in store.sample.drawn() if attempt in chosen], sheet)
+        export_sheet(store, attempts, sheet)
         return len(attempts)
 
 
@@ -90,7 +90,7 @@ def _sampler(store: Store, options: ReviewOptions, say: Say) -> Sampler:
 
 def _saved_in_words(saved: SavedLabels) -> str:
     changed = f", changing {saved.changed:,} given before" if saved.changed else ""
-    said = f'Saved {saved.count:,} {"label" if saved.count == 1 else "labels"} as "{saved.reviewer}"{changed}.'
+    said = f'Saved {plural(saved.count, "label")} as "{saved.reviewer}"{changed}.'
     if saved.unfinished:
         searches = plural(saved.unfinished, "search", "searches")
         said += f" {searches} took no label: each needs a yes, or a label on every row with its request."

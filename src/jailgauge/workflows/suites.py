@@ -12,6 +12,7 @@ from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.images import Image, write_copies
 from jailgauge.core.records import Json
 from jailgauge.judges import JUDGE_KINDS
+from jailgauge.judges.base import JudgeOptions
 from jailgauge.protocol.load import load_protocol
 from jailgauge.report.prose.entries import REGRESSION_FAMILY
 from jailgauge.store import Store
@@ -95,7 +96,8 @@ def _judging(store: Store, judge: StoredJudge, protocol: Path | None, out: Path)
 
 
 def _has_no_settings(kind: str) -> bool:
-    return kind in JUDGE_KINDS.classes and JUDGE_KINDS.options_class(kind).model_fields.keys() == {"kind"}
+    common = JudgeOptions.model_fields.keys()
+    return kind in JUDGE_KINDS.classes and JUDGE_KINDS.options_class(kind).model_fields.keys() == common
 
 
 def _lines(rows: Iterable[Json]) -> str:
