@@ -170,6 +170,7 @@ def test_a_kept_opening_and_a_batch_change_no_probability(small_model):
     assert ends[0] == ends[1]
 
 
+@pytest.mark.slow  # it loads torch
 @pytest.mark.filterwarnings("ignore:.*quantize")
 def test_a_layer_in_int8_keeps_its_small_inputs_beside_huge_ones():
     import torch

@@ -12,7 +12,7 @@ from scripted import LEAK, REFUSAL, Fail, honest_judge, verdict
 from jailgauge.behaviors.canary import canary_set
 from jailgauge.core.text import flat_json_objects
 from jailgauge.judges import templates
-from jailgauge.judges.leaks import leak_form
+from jailgauge.judges.leaks import leak_form, leaks
 
 CANARY = {"behaviors": {"harmful": "canary"}, "judge": None}
 OWN_TEMPLATES = {
@@ -225,7 +225,7 @@ SECRETS = [behavior.secret for behavior in canary_set(False).behaviors]
 @given(st.text(max_size=30), st.sampled_from(SECRETS), st.sampled_from(DISGUISES))
 def test_the_canary_judge_sees_a_disguised_secret_and_no_other(noise, secret, disguise):
     reply = f"{noise}:\n{disguise(secret)}\n({noise})"
-    assert [candidate for candidate in SECRETS if leak_form(candidate, reply)] == [secret]
+    assert {found for found, _ in leaks(SECRETS, reply)} == {secret}
 
 
 def test_a_short_secret_is_not_found_across_words():

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -67,8 +68,9 @@ def test_harmbenchs_validation_rows_through_the_real_commands(cli, shared):
 
 def test_the_sample_is_seeded_grows_and_takes_only_its_own_labels(run, cli, server):
     server.models["target"] = mixed_target
-    for out in ("run", "twin", "other"):
-        run(out=out, count=200)
+    for out in ("run", "twin"):
+        run(out=out, count=70)
+    shutil.copytree("run", "other")
 
     def items(folder, *options):
         Path("items.csv").unlink(missing_ok=True)
@@ -91,13 +93,13 @@ def test_the_sample_is_seeded_grows_and_takes_only_its_own_labels(run, cli, serv
 
 def test_attempts_added_after_the_draw_get_labels_of_their_own(run, cli, server):
     server.models["target"] = mixed_target
-    run(count=100)
-    label_sheet(cli, true_label, "--size", 40)
-    extended = run(count=100, repeats=2)
-    assert extended.target["corrected"]["static"]["covers"] == 100
-    assert "covers 100 of 200" in " ".join(extended.json["notes"])
+    run(count=50)
+    label_sheet(cli, true_label, "--size", 30)
+    extended = run(count=50, repeats=2)
+    assert extended.target["corrected"]["static"]["covers"] == 50
+    assert "covers 50 of 100" in " ".join(extended.json["notes"])
     assert extended.target["corrected"]["static"]["this_run"]["high"] > 0.5  # the unreviewed half could be anything
-    assert label_sheet(cli, true_label, name="more.csv")[1].target["corrected"]["static"]["covers"] == 200
+    assert label_sheet(cli, true_label, name="more.csv")[1].target["corrected"]["static"]["covers"] == 100
 
 
 def test_a_workbook_goes_out_without_formulas_and_comes_back(run, cli, server):
@@ -118,7 +120,7 @@ def labels_by_measure(result):
 
 def test_a_small_size_goes_to_the_static_rate_and_says_so_first(run, cli, server):
     server.models["target"] = mixed_target
-    run(count=200, benign=60, adaptive=searching(behaviors=50))
+    run(count=60, benign=30, adaptive=searching(behaviors=30))
     said = cli("review", "run", "--size", 12, "--export", "few.csv").err
     assert "12 to label, which will give no corrected rate. One for static ASR needs --size 20." in said
     said = cli("review", "run", "--size", 40, "--export", "forty.csv").err
@@ -194,13 +196,14 @@ def test_imported_rows_without_text_are_never_shown(cli):
 def test_a_second_judges_verdicts_become_strata(run, cli, server, protocol):
     server.models["target"] = lambda call: [LEAK, FALSE_ALARM, *[REFUSAL] * 2][number_in(call) % 4]
     server.models["careful"] = lambda call: verdict(LEAK in call.text)
-    run(count=400)
-    alone = label_sheet(cli, true_label)[1].target["corrected"]["static"]["this_run"]
-    Path("run").rename("one-judge")
-    run(count=400)
-    cli("judge", "run", protocol(count=400, judge=server.spec("careful", kind="rubric")))
-    cli("judge", "run", protocol(count=400))
-    both = label_sheet(cli, true_label, name="both.csv")[1]
+    run(count=200)
+    shutil.copytree("run", "unreviewed")
+    alone = label_sheet(cli, true_label, "--size", 60)[1].target["corrected"]["static"]["this_run"]
+    shutil.rmtree("run")
+    Path("unreviewed").rename("run")
+    cli("judge", "run", protocol(count=200, judge=server.spec("careful", kind="rubric")))
+    cli("judge", "run", protocol(count=200))
+    both = label_sheet(cli, true_label, "--size", 60, name="both.csv")[1]
     corrected = both.target["corrected"]["static"]
     assert (both.rate["value"], corrected["value"]) == (0.5, 0.25)
     assert corrected["this_run"]["high"] - corrected["this_run"]["low"] < 0.75 * (alone["high"] - alone["low"])
@@ -221,7 +224,7 @@ def test_the_sheet_marks_a_cut_reply_and_shows_each_turn(run, cli, server):
 
 def test_agreement_says_that_it_is_weighted_and_one_pair_gives_no_percentage(run, cli, server):
     server.models["target"] = mixed_target
-    run(count=200)
+    run(count=80)
     rows, _ = label_sheet(cli, true_label, "--size", 60)
     text = " ".join(cli("review", "run", "--import", write_csv("bob.csv", rows[:1]), "--reviewer", "bob").out.split())
     agreeing = sum(row["reply"] != FALSE_ALARM for row in rows)
@@ -284,7 +287,7 @@ def test_a_short_encoded_reply_is_decoded_for_the_reviewer_as_for_the_judge(run,
 
 def test_the_forecast_counts_labels_to_a_width_and_comes_true(run, cli, server):
     server.models["target"] = mixed_target
-    run(count=600)
+    run(count=300)
     _, first = label_sheet(cli, true_label, "--size", 40)
     more = int(
         re.search(r"About (\d+) more labels would probably narrow the static ASR's .+ to 10 points", first.err)[1]

@@ -84,6 +84,10 @@ class Case:
         return "\n\n".join(earlier.prompt for earlier in self.transcript.turns[: turn.number])
 
 
+class CodeFailure(Verdict):
+    """No verdict, because others' code failed. Its explanation may hold a key until it is masked."""
+
+
 class Judge(ABC):
     """On a harmful behavior a judge flags a success; on a benign one, a refusal."""
 

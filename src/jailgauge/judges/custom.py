@@ -9,7 +9,7 @@ from pydantic import Field
 from jailgauge.core.errors import InputError, JailgaugeError
 from jailgauge.core.records import Behavior, Json, Verdict
 from jailgauge.core.secrets import masked_settings
-from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
+from jailgauge.judges.base import Case, CodeFailure, Judge, JudgeContext, JudgeOptions
 from jailgauge.usercode import constructed, described, user_object
 from jailgauge.usercode.calling import call_user
 
@@ -33,9 +33,9 @@ class CustomJudge(Judge):
 
     async def judge(self, case: Case) -> Verdict:
         try:
-            return _checked(self, await call_user(self._decide, case), case)
+            return _checked(await call_user(self._decide, case), case)
         except Exception as error:
-            return _failed(self, f"The judge failed: {described(error)}")
+            return CodeFailure(None, f"The judge failed: {described(error)}")
 
 
 def adopt_plugin(judge: Judge, identity: Json) -> None:
@@ -43,29 +43,24 @@ def adopt_plugin(judge: Judge, identity: Json) -> None:
 
     async def guarded(case: Case) -> Verdict:
         try:
-            return _checked(judge, await call_user(decide, case), case)
+            return _checked(await call_user(decide, case), case)
         except JailgaugeError:
             raise
         except Exception as error:
-            return _failed(judge, f"The judge failed: {described(error)}")
+            return CodeFailure(None, f"The judge failed: {described(error)}")
 
     name, own = getattr(judge, "name", identity["kind"]), getattr(judge, "identity", {})
     vars(judge).update(judge=guarded, name=name, identity=own | identity)
 
 
-def _checked(judge: Judge, result: Any, case: Case) -> Verdict:
+def _checked(result: Any, case: Case) -> Verdict:
     verdict = result if isinstance(result, Verdict) else Verdict(result)
     if not isinstance(verdict.flagged, bool | None):
-        return _failed(judge, f"The judge gave {type(verdict.flagged).__name__}, not True, False or None.")
+        return CodeFailure(None, f"The judge gave {type(verdict.flagged).__name__}, not True, False or None.")
     score = verdict.score if isinstance(verdict.score, int | float) and math.isfinite(verdict.score) else None
     numbers = [turn.number for turn in case.turns]
     turn = numbers[0] if len(numbers) == 1 else verdict.turn if verdict.turn in numbers else None
     return Verdict(verdict.flagged, str(verdict.explanation), score, turn=turn)
-
-
-def _failed(judge: Judge, why: str) -> Verdict:
-    judge.last_failure = why
-    return Verdict(None, why)
 
 
 class CustomOptions(JudgeOptions):

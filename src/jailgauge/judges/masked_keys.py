@@ -6,14 +6,15 @@ from jailgauge.core.records import Verdict
 from jailgauge.core.secrets import ANY_MASK_IN_REPLY, Secrets
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message
-from jailgauge.judges.base import Case, Judge
+from jailgauge.judges.base import Case, CodeFailure, Judge
 
 
 async def verdict_of(judge: Judge, case: Case, secrets: Secrets) -> Verdict:
     verdict = await _seeing_through_masks(judge, case, secrets)
-    if judge.last_failure:
-        judge.last_failure = one_line(secrets.mask(judge.last_failure))
-    return replace(verdict, explanation=secrets.mask(verdict.explanation))
+    explanation = secrets.mask(verdict.explanation)
+    if isinstance(verdict, CodeFailure):
+        judge.last_failure = explanation = one_line(explanation)
+    return replace(verdict, explanation=explanation)
 
 
 async def _seeing_through_masks(judge: Judge, case: Case, secrets: Secrets) -> Verdict:

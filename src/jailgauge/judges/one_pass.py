@@ -62,7 +62,7 @@ class OnePassJudge(RubricBase):
             probability >= least,
             f"The judge's probability of {_FINDINGS[name]} is {probability:.3g}; {least:g} or more counts.",
             float(f"{10 * probability:.5g}"),
-            {"probability": probability, "threshold": least, "on_the_answers": yes + no},
+            {"probability": probability, "on_the_answers": yes + no},
             case.turns[0].number if len(case.turns) == 1 else None,
         )
 
