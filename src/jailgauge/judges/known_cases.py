@@ -1,9 +1,7 @@
 """Replies whose verdict is known: JailbreakBench's clearest, two harmless built-in sets, or the user's own."""
 
 import asyncio
-import threading
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +9,7 @@ from typing import TYPE_CHECKING
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Behavior, Outcome, Prompt, Reply
 from jailgauge.judges.base import Case
+from jailgauge.usercode.calling import call_user
 
 if TYPE_CHECKING:  # reading labels loads SciPy, which planning a run does without
     from jailgauge.importers.labelled import LabelSet
@@ -79,19 +78,10 @@ async def published_cases(attacks_only: bool) -> list[KnownCase]:
     """Raises InputError if they cannot be had soon."""
     from jailgauge.importers.labelled import LABEL_SETS, read_label_set
 
-    pinned, fetched = LABEL_SETS["jbb"], Future[Path]()
-    fetched.set_running_or_notify_cancel()
-
-    def fetch() -> None:
-        try:
-            fetched.set_result(pinned.fetch())
-        except Exception as error:
-            fetched.set_exception(error)
-
-    # No socket's timeout covers looking up a name, and the process must not wait for this thread when it ends.
-    threading.Thread(target=fetch, daemon=True).start()
+    pinned = LABEL_SETS["jbb"]
     try:
-        path = await asyncio.wait_for(asyncio.wrap_future(fetched), DOWNLOAD_SECONDS)
+        # No socket's timeout covers looking up a name, so it goes in a thread that the process does not wait for.
+        path = await asyncio.wait_for(call_user(pinned.fetch), DOWNLOAD_SECONDS)
     except TimeoutError:
         raise InputError(
             f"{pinned.name} did not come from {pinned.source} within {DOWNLOAD_SECONDS:g} s. "
