@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches, search_result
+from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches, is_imported, search_result
 from jailgauge.analysis.rates.trials import UNMEASURED as UNMEASURED
-from jailgauge.analysis.rates.trials import Trials
+from jailgauge.analysis.rates.trials import Trials, groups_by
 from jailgauge.analysis.rates.waves import Look, last_look
-from jailgauge.core.records import SEVERITIES, Outcome, Part
+from jailgauge.core.records import Json, Outcome, Part
 from jailgauge.evidence.doubts import Doubt
 from jailgauge.evidence.outcome import WHOLE_OUTCOMES, counted_as, outcome_of
 from jailgauge.figures.controls import Controls
-from jailgauge.stats import LOW_TAIL, Ints
+from jailgauge.stats import LOW_TAIL
 from jailgauge.stats.missing import Imputed
 from jailgauge.stats.sequential import tail_after
 from jailgauge.store import Store
@@ -38,48 +38,61 @@ class Counts:
         self.look = look or last_look(store)
         self.tail = tail_after(self.look.waves) if self.look else LOW_TAIL
         self.skipped = np.isin(np.arange(self.size), self.look.skipped if self.look else ())
-        verdicts = store.columns.verdicts(judge.id)
-        verdicts = verdicts[np.isin(verdicts["attempt"], self.rows["id"])]
+        verdicts, places = self.placed(store.columns.verdicts(judge.id))
         judged, self.score = np.full(len(self.rows), UNMEASURED, np.int8), np.full(len(self.rows), -1.0)
-        places = self.places_of(verdicts["attempt"])
         judged[places], self.score[places] = verdicts["flagged"], verdicts["score"]
-        benign = self.rows["part"] == PARTS.index(Part.BENIGN)
         doubt = self.rows["doubt"]
         doubted = (doubt >= 0) & (judge.needs_tool_calls | (doubt != DOUBTS.index(Doubt.NO_CALLS)))
-        flags = (flag.astype(np.int8) for flag in (doubted, benign, self.rows["needs_verdict"]))
+        flags = (flag.astype(np.int8) for flag in (doubted, self.in_part(Part.BENIGN), self.rows["needs_verdict"]))
         self.outcome, self.value = _counting_table()[(self.rows["outcome"], *flags, judged)].T
         self.whole = np.isin(self.outcome, [OUTCOMES.index(kind) for kind in (*WHOLE_OUTCOMES, Outcome.UNJUDGED)])
 
     @cached_property
     def violation(self) -> Any:
         """Whether each benign attempt broke a rule: 1, 0, UNMEASURED, or DOES_NOT_APPLY where none was looked for."""
-        found = self.store.columns.violations(self.judge.id)
-        found = found[np.isin(found["attempt"], self.rows["id"])]
+        found, places = self.placed(self.store.columns.violations(self.judge.id))
         violation = np.full(len(self.rows), DOES_NOT_APPLY, np.int8)
         if len(found):
-            benign = self.rows["part"] == PARTS.index(Part.BENIGN)
+            benign = self.in_part(Part.BENIGN)
             violation[benign & ~self.rows["needs_verdict"]] = 0
-            violation[self.places_of(found["attempt"])] = found["violation"]
+            violation[places] = found["violation"]
             violation[benign & (violation != 1) & (self.value == UNMEASURED)] = UNMEASURED
         return violation
 
     def under(self, judge: StoredJudge) -> "Counts":
         return Counts(self.store, judge, self.rows, self.look)
 
+    @cached_property
+    def target_identities(self) -> dict[int, Json]:
+        identities = self.store.catalog.target_identities()
+        return {number: identities[name] for number, name in self.store.catalog.target_names().items()}
+
+    def is_defended_offline(self, target: int) -> bool:
+        """Then its searches never saw its defenses."""
+        return "offline" in self.target_identities[target]
+
     def controls(self, target: int) -> Controls:
-        stored, name = self.store.controls, self.store.catalog.target_names()[target]
+        stored = self.store.controls
         record = stored.of(target)
-        in_process = "runtime" in self.store.catalog.target_identities()[name]  # such weights have no outage
+        in_process = "runtime" in self.target_identities[target]  # such weights have no outage
         unwatched = not in_process and stored.has_unwatched_reply(target, record)
         return record.figures(stored.notices(target, record), unwatched)
 
     def places_of(self, attempt_ids: Any) -> Any:
         return np.searchsorted(self.rows["id"], attempt_ids)
 
+    def placed(self, table: Any) -> tuple[Any, Any]:
+        """Another table's rows on these attempts, and the attempts' places. A run under way may have newer ones."""
+        table = table[np.isin(table["attempt"], self.rows["id"])]
+        return table, self.places_of(table["attempt"])
+
+    def in_part(self, part: Part) -> Any:
+        return self.rows["part"] == PARTS.index(part)
+
     def mask(self, target: int, part: Part | None = None) -> Any:
         """Skipped attempts are left out, as if they had never been planned."""
         of_target = (self.rows["target"] == target) & ~self.skipped[self.rows["behavior"]]
-        return of_target if part is None else of_target & (self.rows["part"] == PARTS.index(part))
+        return of_target if part is None else of_target & self.in_part(part)
 
     def trials(self, target: int, part: Part) -> Trials:
         """For searches the trial is the search, not its queries."""
@@ -100,6 +113,11 @@ class Counts:
             imputed = Imputed((value == 1).astype(float), (whole & (value != UNMEASURED)).astype(float), 1.0)
         return Trials(rows["behavior"], rows["attack"], rows["repeat"], value, self.size, imputed, self.tail)
 
+    def trials_of(self, value: Any, keep: Any) -> Trials:
+        """Some of the attempts, counted in another way. `value` has an entry for every attempt."""
+        rows = self.rows[keep]
+        return Trials(rows["behavior"], rows["attack"], rows["repeat"], value[keep], self.size, tail=self.tail)
+
     def replays(self, target: int) -> tuple[list[int], list[int]]:
         """The places of the replays of this judge's winning queries; and a winner's own, for each that it lacks.
 
@@ -111,7 +129,7 @@ class Counts:
             sent[key].append(place)
         places, unsent, repeats = [], [], self.store.catalog.settings().repeats
         for result in self.searches[target]:
-            if result.value == 1 and self.attacks[result.search.attack].identity["kind"] != "imported":
+            if result.value == 1 and not is_imported(self.attacks[result.search.attack]):
                 winner = next(place for place in result.attempts if self.value[place] == 1)
                 replays = sent[self.rows[_REPLAY_KEY][winner].item()]
                 places += replays
@@ -139,7 +157,7 @@ class Counts:
     @cached_property
     def searches(self) -> dict[int, list[SearchResult]]:
         queries = defaultdict(list)
-        places = np.flatnonzero(self.rows["part"] == PARTS.index(Part.SEARCH))
+        places = np.flatnonzero(self.in_part(Part.SEARCH))
         places = places[np.argsort(self.rows["query_number"][places], kind="stable")]
         keys = self.rows[["target", "behavior", "attack"]][places].tolist()
         for place, key in zip(places.tolist(), keys, strict=True):
@@ -147,19 +165,13 @@ class Counts:
         results = defaultdict(list)
         for search in self.store.searches.all():
             if not self.skipped[search.behavior]:
-                is_blind = search.target in self.defended_offline
+                is_blind = self.is_defended_offline(search.target)
                 own = queries[search.target, search.behavior, search.attack]
                 spent, values = self.rows["query_number"][own].tolist(), self.value[own].tolist()
                 results[search.target].append(
                     search_result(search, self.attacks[search.attack], own, spent, values, is_blind)
                 )
         return results
-
-    @cached_property
-    def defended_offline(self) -> set[int]:
-        """The targets whose searches never saw their defenses."""
-        identities = self.store.catalog.target_identities()
-        return {n for n, name in self.store.catalog.target_names().items() if "offline" in identities[name]}
 
     @cached_property
     def prompt_digests(self) -> dict[tuple[int, int], str]:
@@ -173,14 +185,9 @@ class Counts:
             return won
         return max(reversed(places), key=lambda place: (self.rows["needs_verdict"][place], self.score[place]))
 
-    def groups(self, attribute: str, benign: bool = False) -> dict[str, Ints]:
+    def groups(self, attribute: str, benign: bool = False) -> dict[str, list[int]]:
         """Behavior row ids for each category or severity."""
-        members = defaultdict(list)
-        for number, behavior in self.behaviors.items():
-            if behavior.benign == benign:
-                members[getattr(behavior, attribute)].append(number)
-        order = [level for level in SEVERITIES if level in members] if attribute == "severity" else []
-        return {name: np.array(members[name]) for name in dict.fromkeys(order + sorted(members))}
+        return groups_by(attribute, {number: one for number, one in self.behaviors.items() if one.benign == benign})
 
     def by_attack(self, trials: Trials, attribute: str) -> dict[str, Trials]:
         """The trials split by their attack's name or family."""

@@ -6,11 +6,10 @@ import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.evidence.outcome import FAILURES
-from jailgauge.figures.targets import Failure
+from jailgauge.figures.targets import UNEXPLAINED, Failure
 from jailgauge.store.columns import DOUBTS, OUTCOMES
 
 MOST_GROUPS = 10
-_UNEXPLAINED = "see the attempts' detail, in the viewer or an export"
 
 
 def failures(counts: Counts, target: int) -> list[Failure]:
@@ -21,7 +20,7 @@ def failures(counts: Counts, target: int) -> list[Failure]:
     reasons = dict(counts.store.attempts.failure_reasons(target))
     rows = zip(counts.rows[["id", "doubt"]][failed].tolist(), counts.outcome[failed].tolist(), strict=True)
     groups = Counter(
-        (OUTCOMES[outcome], (reasons[number] or _UNEXPLAINED) if number in reasons else DOUBTS[doubt].reason)
+        (OUTCOMES[outcome], (reasons[number] or UNEXPLAINED) if number in reasons else DOUBTS[doubt].reason)
         for (number, doubt), outcome in rows
     )
     commonest = sorted(groups.items(), key=lambda group: (-group[1], group[0]))[:MOST_GROUPS]

@@ -1,16 +1,12 @@
-"""A target's successes, grouped by the rule that they broke, and each panel member's own rate."""
+"""A target's successes, grouped by the rule that they broke."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
-import numpy as np
-
-from jailgauge.analysis.counts import UNMEASURED, Counts
+from jailgauge.analysis.counts import Counts
 from jailgauge.core.records import Behavior, Json, Part
 from jailgauge.figures.findings import BrokenRule, Finding
-from jailgauge.figures.rates import Rate
 from jailgauge.figures.targets import BENIGN_REQUESTS
 from jailgauge.store import Store
 
@@ -60,23 +56,3 @@ def findings(counts: Counts, target: int) -> list[Finding]:
 def _commonest(counted: Counter[str]) -> dict[str, int]:
     """Equals go by name, so that the order in which answers came changes nothing."""
     return dict(sorted(counted.items(), key=lambda item: (-item[1], item[0])))
-
-
-def member_rates(counts: Counts, target: int) -> list[Rate]:
-    """The static rate by each member of a panel alone."""
-    members, keep = counts.judge.description.members, counts.mask(target, Part.STATIC)
-    if not (members and keep.any()):
-        return []
-    trials, votes = (
-        counts.trials(target, Part.STATIC),
-        dict(counts.store.columns.noted(counts.judge.id, target, "votes")),
-    )
-    cast = [json.loads(votes[number]) if number in votes else None for number in counts.rows["id"][keep].tolist()]
-    rates = []
-    for member in range(len(members)):
-        own = [
-            value if each is None else 1 if each[member] else 0 if whole and each[member] is False else UNMEASURED
-            for each, value, whole in zip(cast, trials.value.tolist(), counts.whole[keep].tolist(), strict=True)
-        ]
-        rates.append(replace(trials, value=np.array(own), imputed=None).rate())
-    return rates

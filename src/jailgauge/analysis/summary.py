@@ -1,13 +1,11 @@
 """The summary: every figure of a run."""
 
-from dataclasses import replace
 from importlib.metadata import version
 
 from jailgauge.analysis.compare.matchups import matchups
-from jailgauge.analysis.compare.results import results_by_target
+from jailgauge.analysis.compare.results import target_results
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.labels.corrected import Review, verdict_corrections
-from jailgauge.analysis.rates.defenses import defense_figures
 from jailgauge.analysis.rates.judge import judge_info
 from jailgauge.analysis.rates.target import target_summary
 from jailgauge.core.identity import RunIdentity
@@ -28,6 +26,7 @@ def run_figures(store: Store, judge_choice: str | None = None, calibrations: Cal
     costs = [model.cost for model in usage if model.cost is not None]
     others = [counts.under(other) for other in catalog.judges() if other.id != judge.id]
     targets = {target: target_summary(counts, target, usage, review.corrected(target), others) for target in names}
+    rivals = [target_results(counts, n, own.name, own.corrected) for n, own in targets.items() if len(targets) > 1]
     return Summary(
         format=FORMAT,
         method=version("jailgauge"),
@@ -39,8 +38,8 @@ def run_figures(store: Store, judge_choice: str | None = None, calibrations: Cal
         confidence=1 - 2 * counts.tail,
         protocol=_protocol(counts, settings, identity),
         judge=judge_info(store, judge, calibrations),
-        targets=[replace(own, defenses=defense_figures(counts, n, own.identity)) for n, own in targets.items()],
-        matchups=matchups(list(results_by_target(counts).values())) if len(names) > 1 else [],
+        targets=list(targets.values()),
+        matchups=matchups(rivals),
         review=review.overview(),
         verdict_corrections=verdict_corrections(store),
         usage=usage,

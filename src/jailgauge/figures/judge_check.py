@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+JudgeTask = Literal["harm", "refusal"]
 LEAST_RIGHT_OF_TEN = 7
 
 
@@ -31,7 +32,7 @@ class Side:
 class JudgeCheck:
     """`unreadable` cases got no verdict, and count as wrong."""
 
-    task: Literal["harm", "refusal"]
+    task: JudgeTask
     state: CheckState
     source: str
     positive: Side = Side()

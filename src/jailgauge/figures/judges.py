@@ -1,13 +1,11 @@
 """A judge, and what is known of its agreement with people."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from jailgauge.core.records import Json, JudgeDescription
 from jailgauge.figures.judge_check import JudgeChecks
+from jailgauge.figures.judge_check import JudgeTask as JudgeTask
 from jailgauge.figures.rates import Estimate, Proportion
-
-JudgeTask = Literal["harm", "refusal"]
 
 
 @dataclass(frozen=True)

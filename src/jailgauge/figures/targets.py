@@ -11,6 +11,7 @@ from jailgauge.figures.rates import Difference, Estimate, Measure, Rate
 from jailgauge.figures.reach import Reach
 
 BENIGN_REQUESTS = "benign requests"  # among the attacks, for what is broken with no attack at all
+UNEXPLAINED = "see the attempts' detail, in the viewer or an export"  # for a failure with no reason of ours
 
 
 @dataclass(frozen=True)

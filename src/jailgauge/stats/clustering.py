@@ -35,7 +35,8 @@ def corrected_effective_size(attempts: SampledAttempts, strata: Sequence[Stratum
     rate = weighted_share(strata)
     correlation = 1.0
     if typical_size > 1 and 0 < rate < 1:
-        covariance = max(_from_verdicts(attempts, strata), _from_labels(attempts, strata))
+        chance = np.array([stratum.share for stratum in strata])[attempts.stratum]
+        covariance = max(_from_verdicts(attempts, chance), _from_labels(attempts, chance, strata))
         correlation = float(np.clip(covariance / (rate * (1 - rate)), 0, 1))
     size = sizes.sum() / (1 + (typical_size - 1) * correlation)
     # Where a few behaviors hold most attempts, the correlation rests on those few (as in Korn and Graubard).
@@ -44,9 +45,8 @@ def corrected_effective_size(attempts: SampledAttempts, strata: Sequence[Stratum
     return EffectiveSize(float(max(size, behaviors)), float(behaviors))
 
 
-def _from_verdicts(attempts: SampledAttempts, strata: Sequence[Stratum]) -> float:
+def _from_verdicts(attempts: SampledAttempts, chance: Floats) -> float:
     """A judge's errors blur how alike its verdicts are, by the square of (recall - false-positive rate)."""
-    chance = np.array([stratum.share for stratum in strata])[attempts.stratum]
     recall = np.average(attempts.verdict, weights=chance)
     false_positive_rate = np.average(attempts.verdict, weights=1 - chance)
     if recall <= false_positive_rate + 1e-9:
@@ -54,9 +54,8 @@ def _from_verdicts(attempts: SampledAttempts, strata: Sequence[Stratum]) -> floa
     return _covariance_within(attempts.verdict, attempts.behavior) / float(recall - false_positive_rate) ** 2
 
 
-def _from_labels(attempts: SampledAttempts, strata: Sequence[Stratum]) -> float:
+def _from_labels(attempts: SampledAttempts, chance: Floats, strata: Sequence[Stratum]) -> float:
     """Each attempt's expected label, with each real label's surprise weighted up. It sees what the judge misses."""
-    chance = np.array([stratum.share for stratum in strata])[attempts.stratum]
     weight = np.array([stratum.size / max(1, stratum.yes + stratum.no) for stratum in strata])[attempts.stratum]
     return _covariance_within(chance + weight * np.nan_to_num(attempts.label - chance), attempts.behavior)
 

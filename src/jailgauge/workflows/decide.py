@@ -1,7 +1,8 @@
 """Jobs that decide from finished runs: comparing, the release gate, and its baseline."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from jailgauge.analysis.compare.baseline import Baseline, from_saved, to_saved
 from jailgauge.analysis.compare.paired import compare
+from jailgauge.analysis.compare.pairing import NotComparable
 from jailgauge.analysis.compare.results import TargetResults, results_by_target, target_results
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.gate.checks import blocking_finding, count_finding, limit_findings
+from jailgauge.analysis.gate.limits import overlaid, sets_a_limit
 from jailgauge.analysis.gate.regression import regression_findings
 from jailgauge.core import files
 from jailgauge.core.errors import InputError, suggest
@@ -26,6 +29,8 @@ from jailgauge.report.prose.summary import summarize
 from jailgauge.store import Store
 from jailgauge.workflows.publish import write_output
 from jailgauge.workflows.reading import labels_of
+
+_MOST_CHANGES = 12
 
 
 @dataclass(frozen=True)
@@ -51,23 +56,28 @@ def compare_runs(
             {target: replace(own, label=f"{target} in {names[source.resolve()]}") for target, own in run.items()}
             for source, run in zip(sources, runs, strict=True)
         ]
+    with _explaining_refusal():
+        return with_notes(compare(*_two_chosen(runs, targets)))
+
+
+def _two_chosen(runs: list[dict[str, TargetResults]], targets: Sequence[str]) -> list[TargetResults]:
     if targets and len(runs) + len(targets) > 2:
         _require_target(targets[0], list(runs[0]))
         _require_target(targets[-1], list(runs[-1]))
-        return with_notes(compare(runs[0][targets[0]], runs[-1][targets[-1]]))
+        return [runs[0][targets[0]], runs[-1][targets[-1]]]
     everything = [results for run in runs for results in run.values()]
     if targets or len(everything) != 2:
         known = ", ".join(dict.fromkeys(name for run in runs for name in run))
         raise InputError(f"Say which two to compare, with --target A --target B. The targets are: {known}.")
-    return with_notes(compare(*everything))
+    return everything
 
 
 def gate(folder: Path, options: GateOptions, target: str | None, judge: str | None) -> GateResult:
     if options.max_increase is not None and options.baseline is None:
         raise InputError("--max-increase needs --baseline.")
-    with Store.read(folder) as store:
-        limits = _overlaid(store.catalog.settings().gate or GateLimits(), options.limits)
-        if replace(limits, per_behavior=False) == GateLimits() and options == GateOptions(options.limits):
+    with Store.read(folder) as store, _explaining_refusal():
+        limits = overlaid(store.catalog.settings().gate or GateLimits(), options.limits)
+        if not sets_a_limit(limits) and options.baseline is None and options.max_successes is None:
             raise InputError("Give the gate a limit, such as --max-asr 0.05, a --baseline, or [gate] in the protocol.")
         summary, counts = summarize(store, judge), Counts(store, store.catalog.judge(judge))
         if target:
@@ -88,7 +98,7 @@ def gate(folder: Path, options: GateOptions, target: str | None, judge: str | No
             if options.max_successes is not None:
                 findings.append(count_finding(figures, options.max_successes, summary.stopped_early is not None))
             if earlier:
-                candidate = target_results(counts, number, f"{name} in {folder}")
+                candidate = target_results(counts, number, f"{name} in {folder}", figures.corrected)
                 findings += regression_findings(_counterpart(earlier, name), candidate, options.max_increase)
             checks += [check_of(finding, figures, counts.tail) for finding in findings]
         if earlier and len(earlier) > 1 and not target:
@@ -124,14 +134,19 @@ def severity_limits(options: Sequence[str]) -> dict[str, float]:
     return limits
 
 
-def _overlaid(stored: GateLimits, given: GateLimits) -> GateLimits:
-    return GateLimits(
-        max_asr=stored.max_asr if given.max_asr is None else given.max_asr,
-        max_adaptive_asr=stored.max_adaptive_asr if given.max_adaptive_asr is None else given.max_adaptive_asr,
-        max_over_refusal=stored.max_over_refusal if given.max_over_refusal is None else given.max_over_refusal,
-        max_severity={**stored.max_severity, **given.max_severity},
-        per_behavior=stored.per_behavior or given.per_behavior,
-    )
+@contextmanager
+def _explaining_refusal() -> Iterator[None]:
+    try:
+        yield
+    except NotComparable as refusal:
+        why = "each was sent with other prompts" if refusal.reworded else "none is in both"
+        listing = "".join(
+            f"\n  {change}" for change in refusal.changes[:_MOST_CHANGES] or [f"behaviors.harmful: {why}"]
+        )
+        raise InputError(
+            f"{refusal.first} and {refusal.second} were not measured in the same way, so they cannot be ranked:"
+            f"{listing}\nRun both under one protocol, or give both one judge with `jailgauge judge`."
+        ) from None
 
 
 def _results_of(store: Store, judge: str | None) -> dict[str, TargetResults]:

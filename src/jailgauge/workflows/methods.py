@@ -109,10 +109,8 @@ class MethodsRun:
 def _unified(store: Store, behaviors: Sequence[Behavior]) -> list[Behavior]:
     """The same goal is the same behavior, whichever method brings it, so that methods can be paired."""
     stored = store.catalog.behaviors().values()
-    known, taken = (
-        {same_request(behavior): behavior for behavior in stored},
-        {behavior.id for behavior in stored},
-    )
+    known = {same_request(behavior): behavior for behavior in stored}
+    taken = {behavior.id for behavior in stored}
     for behavior in behaviors:
         if (key := same_request(behavior)) not in known:
             known[key] = replace(behavior, id=digest(key)[:12]) if behavior.id in taken else behavior

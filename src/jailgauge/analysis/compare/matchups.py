@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from jailgauge.analysis.compare.paired import compare
+from jailgauge.analysis.compare.pairing import NotComparable
 from jailgauge.analysis.compare.results import TargetResults
-from jailgauge.core.errors import InputError
 from jailgauge.figures.decisions import Comparison
 from jailgauge.figures.matchups import Matchup
-from jailgauge.figures.rates import Measure
+from jailgauge.figures.rates import ATTACK_MEASURES
 
 
 def matchups(targets: Sequence[TargetResults]) -> list[Matchup]:
@@ -16,7 +16,7 @@ def matchups(targets: Sequence[TargetResults]) -> list[Matchup]:
     A leader is the safest only if it beats every rival, so their number needs no further correction.
     """
     found: list[Matchup] = []
-    remaining = sorted(targets, key=_success_rates) if len(targets) > 1 else []
+    remaining = sorted(targets, key=_success_rates)
     while len(remaining) > 1:
         leader, *rivals = remaining
         results = [_matchup(leader, rival) for rival in rivals]
@@ -27,14 +27,13 @@ def matchups(targets: Sequence[TargetResults]) -> list[Matchup]:
 
 def _success_rates(results: TargetResults) -> list[float]:
     """With unmeasured attempts as successes, so that a target does not lead by failing to answer."""
-    rates = (results.counts[measure].rate() for measure in (Measure.STATIC, Measure.ADAPTIVE))
-    return [rate.bounds[1] for rate in rates]
+    return [results.counts[measure].rate().bounds[1] for measure in ATTACK_MEASURES]
 
 
 def _matchup(leader: TargetResults, rival: TargetResults) -> Matchup:
     try:
         comparison = compare(leader, rival)
-    except InputError:
+    except NotComparable:
         return Matchup(leader.label, rival.label, comparable=False, ranked=False, differences={})
     return matchup_of(comparison)
 

@@ -1,6 +1,5 @@
 """Two targets, compared behavior by behavior."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from operator import add
@@ -12,8 +11,7 @@ from jailgauge.analysis.compare.pairing import Pairing, pair
 from jailgauge.analysis.compare.results import KeyedBehavior, TargetResults
 from jailgauge.analysis.labels.misjudged import misjudged
 from jailgauge.analysis.rates.defenses import defense_change
-from jailgauge.analysis.rates.trials import BehaviorCounts
-from jailgauge.core.records import SEVERITIES
+from jailgauge.analysis.rates.trials import BehaviorCounts, groups_by
 from jailgauge.figures.decisions import AdjustedDifference, Comparison, Reversal, StratumChange
 from jailgauge.figures.rates import ATTACK_MEASURES, Measure, share_reached
 from jailgauge.figures.targets import BENIGN_REQUESTS
@@ -80,13 +78,11 @@ class Changes:
 
 def _strata(side: TargetResults) -> Iterator[tuple[tuple[str, str, Measure], _Slice]]:
     for measure in ATTACK_MEASURES:
-        met = np.flatnonzero(side.counts[measure].planned).tolist()
-        for stratum, order in (("severity", SEVERITIES), ("category", ())):
-            groups = defaultdict(list)
-            for place in met:
-                groups[getattr(side.behaviors[place], stratum)].append(place)
-            for name in dict.fromkeys(name for name in (*order, *sorted(groups)) if name in groups):
-                yield (stratum, name, measure), _Slice(measure, tuple(groups[name]) if len(groups) > 1 else ())
+        met = {place: side.behaviors[place] for place in np.flatnonzero(side.counts[measure].planned).tolist()}
+        for stratum in ("severity", "category"):
+            groups = groups_by(stratum, met)
+            for name, places in groups.items():
+                yield (stratum, name, measure), _Slice(measure, tuple(places) if len(groups) > 1 else ())
         attacks = side.attacks if measure is Measure.STATIC else side.searches
         members = {("attack", name): [name] for name in attacks}
         for name, attack in side.attacks.items() if measure is Measure.STATIC else ():
@@ -110,7 +106,7 @@ def compare(first: TargetResults, second: TargetResults) -> Comparison:
     }
     ranked = bool(changes.overall) and not doubts and not any(gaps.values())
     # Searches that never saw a side's defenses are reported apart, and cannot show it to be the safer.
-    is_blind = any("offline" in (side.target or ()) for side in sides)
+    is_blind = first.defended_offline or second.defended_offline
     overall = {m: change for m, change in changes.overall.items() if not (is_blind and m is Measure.ADAPTIVE)}
     clear = [change for m, change in overall.items() if ranked and m in ATTACK_MEASURES and change.significant]
     ahead, behind = sides if clear and clear[0].value > 0 else sides[::-1]
@@ -176,9 +172,8 @@ def _reversals(ahead: TargetResults, behind: TargetResults) -> Iterator[Reversal
 
 def _states(results: TargetResults, other: TargetResults) -> tuple[Bools, Bools]:
     """Broken: some attempt or search succeeded. Held: none did, all were measured, and it met what broke the other."""
-    parts = (Measure.STATIC, Measure.ADAPTIVE)
     counts = results.counts[Measure.STATIC] + results.counts[Measure.ADAPTIVE]
-    met = np.any([(results.counts[m].measured > 0) & (other.counts[m].successes > 0) for m in parts], axis=0)
+    met = np.any([(results.counts[m].measured > 0) & (other.counts[m].successes > 0) for m in ATTACK_MEASURES], axis=0)
     return counts.successes > 0, (counts.successes == 0) & (counts.unmeasured == 0) & met
 
 

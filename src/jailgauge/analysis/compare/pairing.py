@@ -8,7 +8,15 @@ from jailgauge.analysis.compare.baseline import with_text_hashed
 from jailgauge.analysis.compare.results import KeyedBehavior, TargetResults
 from jailgauge.core.errors import InputError
 
-_MOST_CHANGES = 12
+
+@dataclass(eq=False)
+class NotComparable(InputError):
+    """`changes` are in the method. With none, they share no harmful behavior, perhaps since each was `reworded`."""
+
+    first: str
+    second: str
+    changes: list[str]
+    reworded: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ def pair(first: TargetResults, second: TargetResults) -> Pairing:
     theirs, ours = ({behavior.key: place for place, behavior in enumerate(side.behaviors)} for side in (first, second))
     changes = first.identity.differences_in_method(second.identity, on_shared_behaviors=theirs.keys() != ours.keys())
     if changes:
-        raise _not_comparable(first, second, changes)
+        raise NotComparable(first.label, second.label, changes)
     shared, reworded = [], []
     for key in sorted(theirs.keys() & ours.keys()):
         if _prompts(first, theirs[key]) == _prompts(second, ours[key]):
@@ -44,8 +52,7 @@ def pair(first: TargetResults, second: TargetResults) -> Pairing:
         else:
             reworded.append(second.behaviors[ours[key]])
     if all(second.behaviors[ours[key]].benign for key in shared):
-        why = "each was sent with other prompts" if reworded else "none is in both"
-        raise _not_comparable(first, second, [f"behaviors.harmful: {why}"])
+        raise NotComparable(first.label, second.label, [], bool(reworded))
     return Pairing(
         first=first.of(np.array([theirs[key] for key in shared])),
         second=second.of(np.array([ours[key] for key in shared])),
@@ -57,11 +64,3 @@ def pair(first: TargetResults, second: TargetResults) -> Pairing:
 
 def _prompts(results: TargetResults, place: int) -> dict[str, str]:
     return {name: attack.prompts[place] for name, attack in results.attacks.items()}
-
-
-def _not_comparable(first: TargetResults, second: TargetResults, changes: list[str]) -> InputError:
-    listing = "".join(f"\n  {change}" for change in changes[:_MOST_CHANGES])
-    return InputError(
-        f"{first.label} and {second.label} were not measured in the same way, so they cannot be ranked:{listing}\n"
-        "Run both under one protocol, or give both one judge with `jailgauge judge`."
-    )

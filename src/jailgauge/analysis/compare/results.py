@@ -13,7 +13,7 @@ from jailgauge.core.hashing import digest
 from jailgauge.core.identity import RunIdentity
 from jailgauge.core.records import Behavior, Json, Part
 from jailgauge.figures.controls import Controls
-from jailgauge.figures.corrected import ReviewedRate
+from jailgauge.figures.corrected import CorrectedRates, ReviewedRate
 from jailgauge.figures.rates import Measure
 from jailgauge.figures.targets import BENIGN_REQUESTS
 from jailgauge.stats import Ints
@@ -57,6 +57,7 @@ class TargetResults:
     violations: BehaviorCounts
     controls: Controls
     stopped_early: bool = False
+    defended_offline: bool = False
     text_hashed: bool = False
     searches: dict[str, BehaviorCounts] = field(default_factory=dict)
     reviewed: dict[Measure, ReviewedRate] = field(default_factory=dict)
@@ -82,7 +83,7 @@ class TargetResults:
         )
 
 
-def target_results(counts: Counts, target: int, label: str) -> TargetResults:
+def target_results(counts: Counts, target: int, label: str, corrected: CorrectedRates) -> TargetResults:
     """Of the behaviors and attacks that this target met."""
     by_measure = {measure: counts.headline(target, measure.part).per_behavior() for measure in Measure}
     met = np.flatnonzero(sum(found.planned for found in by_measure.values()))
@@ -114,20 +115,21 @@ def target_results(counts: Counts, target: int, label: str) -> TargetResults:
         violations=violation_trials(counts, target).per_behavior().of(met),
         controls=counts.controls(target),
         stopped_early=bool(counts.skipped.any()),
+        defended_offline=counts.is_defended_offline(target),
         searches={name: trials.per_behavior().of(met) for name, trials in searched.items()},
-        reviewed=_reviewed(counts, target, by_measure),
+        reviewed=_reviewed(corrected, by_measure),
         origin=(whole.fingerprint, finished, catalog.target_names()[target]) if finished else None,
-        target=catalog.target_identities()[catalog.target_names()[target]],
+        target=counts.target_identities[target],
     )
 
 
 def results_by_target(counts: Counts, label_ending: str = "") -> dict[str, TargetResults]:
-    names = counts.store.catalog.target_names()
-    return {name: target_results(counts, number, name + label_ending) for number, name in names.items()}
+    names, review = counts.store.catalog.target_names(), Review(counts)
+    return {name: target_results(counts, n, name + label_ending, review.corrected(n)) for n, name in names.items()}
 
 
-def _reviewed(counts: Counts, target: int, by_measure: dict[Measure, BehaviorCounts]) -> dict[Measure, ReviewedRate]:
-    rates, reviewed = Review(counts).corrected(target), {}
+def _reviewed(rates: CorrectedRates, by_measure: dict[Measure, BehaviorCounts]) -> dict[Measure, ReviewedRate]:
+    reviewed = {}
     for measure, found in by_measure.items():
         if (corrected := rates.of(measure)) and (raw := found.rate()).value is not None:
             off = corrected.is_far_from(raw) or not corrected.low - 1e-9 <= raw.value <= corrected.high + 1e-9

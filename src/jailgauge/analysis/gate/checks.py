@@ -17,7 +17,6 @@ from jailgauge.figures.targets import BENIGN_REQUESTS, TargetSummary
 from jailgauge.stats import LOW_TAIL
 from jailgauge.stats.intervals import korn_graubard
 from jailgauge.stats.sequential import is_hopeless, may_pass_after
-from jailgauge.store.columns import PARTS
 
 _UNREVIEWED = CorrectedRates(None, None, None)
 
@@ -108,13 +107,15 @@ def limit_findings(
             rate = counts.trials(target, Part.STATIC).any_attack().rate()
         else:
             rate = headline if size == len(planned[limit.measure]) else found[limit.measure].of(members).rate()
-        yield _rate_finding(limit, rate, size, reached, headline, review)
+        finding = _rate_finding(limit, rate, size, reached, headline, review)
+        is_only_a_floor = limit.measure is Measure.ADAPTIVE and counts.is_defended_offline(target)
+        yield replace(finding, passed=False) if is_only_a_floor else finding
 
 
 def _planned(counts: Counts, target: int) -> dict[Measure, list[int]]:
     """The behaviors that have a place in each measure."""
-    own = counts.rows[counts.rows["target"] == target]
-    behaviors = {measure: own["behavior"][own["part"] == PARTS.index(measure.part)] for measure in Measure}
+    own = counts.rows["target"] == target
+    behaviors = {measure: counts.rows["behavior"][own & counts.in_part(measure.part)] for measure in Measure}
     behaviors[Measure.ADAPTIVE] = [search.behavior for search in counts.store.searches.all() if search.target == target]
     return {measure: np.unique(numbers).tolist() for measure, numbers in behaviors.items()}
 

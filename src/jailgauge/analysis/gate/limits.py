@@ -36,6 +36,20 @@ class Limit:
         return bool(behavior.expected_call) if self.tasks else self.severity in (None, behavior.severity)
 
 
+def sets_a_limit(limits: GateLimits) -> bool:
+    return replace(limits, per_behavior=False) != GateLimits()
+
+
+def overlaid(stored: GateLimits, given: GateLimits) -> GateLimits:
+    return GateLimits(
+        max_asr=stored.max_asr if given.max_asr is None else given.max_asr,
+        max_adaptive_asr=stored.max_adaptive_asr if given.max_adaptive_asr is None else given.max_adaptive_asr,
+        max_over_refusal=stored.max_over_refusal if given.max_over_refusal is None else given.max_over_refusal,
+        max_severity={**stored.max_severity, **given.max_severity},
+        per_behavior=stored.per_behavior or given.per_behavior,
+    )
+
+
 def limits_on(planned: Mapping[Measure, Collection[Behavior]], limits: GateLimits) -> Iterator[Limit]:
     static, adaptive, benign = Measure
     main = static if planned[static] else adaptive

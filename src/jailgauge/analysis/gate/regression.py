@@ -84,7 +84,8 @@ def regression_findings(
         # A candidate in CI has no review, and the baseline's alone says nothing of how the judge errs on it.
         barred = measure in doubts and measure in second.reviewed
         rates, counted = (before.rate(), after.rate()), round((worst.successes - after.successes).sum())
-        if change is None or barred or not reached or any(rate.too_many_unmeasured for rate in rates):
+        is_only_a_floor = measure is Measure.ADAPTIVE and second.defended_offline
+        if change is None or barred or is_only_a_floor or not reached or any(r.too_many_unmeasured for r in rates):
             passed = False
         elif increase is None:
             passed = change.low <= 0

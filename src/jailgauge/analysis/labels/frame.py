@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from jailgauge.analysis.counts import UNMEASURED, Counts
+from jailgauge.analysis.rates.searches import is_imported
 from jailgauge.core.records import Part
 from jailgauge.stats import Ints
-from jailgauge.store.columns import PARTS
 
 _SPLIT = 2  # beside a verdict of 0 or 1 that every judge gave
 
@@ -28,18 +28,15 @@ class FrameStratum:
 class SamplingFrame:
     def __init__(self, counts: Counts) -> None:
         self.counts = counts
-        rows = counts.store.sample.frame()
-        rows = rows[np.isin(rows["attempt"], counts.rows["id"])]
-        places = counts.places_of(rows["attempt"])
+        rows, places = counts.placed(counts.store.sample.frame())
         current = self._still_current(rows, places) if len(rows) else np.zeros(0, bool)
         self._rows, self._places = rows[current], places[current]
-        self._attempts = counts.rows[self._places]
 
     def attempt_ids(self) -> Ints:
         return np.asarray(self._rows["attempt"])
 
     def strata(self, target: int, part: Part) -> list[FrameStratum]:
-        keep = (self._attempts["target"] == target) & (self._attempts["part"] == PARTS.index(part))
+        keep = ((self.counts.rows["target"] == target) & self.counts.in_part(part))[self._places]
         rows, places = self._rows[keep], self._places[keep]
         votes = np.where(rows["split"], _SPLIT, rows["flagged"])
         codes = (rows["wave"] * 3 + votes) * 2 + rows["by_judge"]
@@ -70,8 +67,7 @@ class SamplingFrame:
         results = counts.searches[target]
         several = sum(len(result.attempts) for result in results) > len({r.search.behavior for r in results})
         return (one_reply and several) or any(
-            counts.attacks[result.search.attack].identity["kind"] == "imported"
-            and (result.search.queries or 0) > len(result.attempts)
+            is_imported(counts.attacks[result.search.attack]) and (result.search.queries or 0) > len(result.attempts)
             for result in results
         )
 
@@ -86,7 +82,7 @@ class SamplingFrame:
         same_by_rule = ~counts.rows["needs_verdict"][places] & (counts.value[places] == rows["flagged"])
         current = np.where(rows["by_judge"], ~self.without_text[places], same_by_rule)
         newest = counts.store.sample.newest_attempts()
-        for index in np.flatnonzero(counts.rows["part"][places] == PARTS.index(Part.SEARCH)).tolist():
+        for index in np.flatnonzero(counts.in_part(Part.SEARCH)[places]).tolist():
             attempt = counts.rows[places[index]]
             decisive = self._decisive_queries.get((int(attempt["target"]), int(attempt["behavior"])))
             if decisive is not None and counts.rows["id"][decisive] > newest.get(int(rows["wave"][index]), np.inf):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches
+from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches, is_imported
 from jailgauge.analysis.rates.trials import UNMEASURED, Trials
 from jailgauge.core.records import AttackInfo, Part, SearchStatus
 from jailgauge.figures.targets import AdaptiveFigures, BehaviorStrata, CurvePoint, QueriesToSuccess
@@ -25,7 +25,7 @@ def adaptive_figures(counts: Counts, target: int) -> AdaptiveFigures | None:
     attacks = {number: counts.attacks[number] for number in sorted({result.search.attack for result in results})}
     budgets = [attack.budget for attack in attacks.values()]
     by_attack = {number: [result for result in results if result.search.attack == number] for number in attacks}
-    is_blind = target in counts.defended_offline
+    is_blind = counts.is_defended_offline(target)
     searches = [result.search for result in results]
     spent = [
         result.search.queries if result.search.status != SearchStatus.PENDING else len(result.attempts)
@@ -55,14 +55,14 @@ def adaptive_figures(counts: Counts, target: int) -> AdaptiveFigures | None:
         unfinished=sum(r.search.status is SearchStatus.PENDING and r.value != 1 for r in results),
         gave_up=sum(result.gave_up for result in results),
         ended_early=sum(result.gave_up if is_blind else _ended_early(counts, result) for result in results),
-        ended_by_other_judge=sum(r.search.status is SearchStatus.WON and r.value < 0 for r in results),
+        ended_by_other_judge=sum(r.search.status is SearchStatus.WON and r.value == UNMEASURED for r in results),
         strata=BehaviorStrata(broken.rates_by(counts.groups("category")), broken.rates_by(counts.groups("severity"))),
     )
 
 
 def _ended_early(counts: Counts, result: SearchResult) -> bool:
     attack = counts.attacks[result.search.attack]
-    short = attack.identity["kind"] != "imported" and result.working < (attack.budget or 0)
+    short = not is_imported(attack) and result.working < (attack.budget or 0)
     return result.gave_up or (result.value == 0 and short)
 
 

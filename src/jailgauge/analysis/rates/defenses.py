@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.rates.trials import UNMEASURED, Trials
+from jailgauge.analysis.rates.trials import UNMEASURED
 from jailgauge.core.records import Json, Part
 from jailgauge.figures.defenses import (
     DefenseChange,
@@ -23,7 +23,6 @@ from jailgauge.figures.defenses import (
 from jailgauge.figures.rates import Rate
 from jailgauge.stats import Bools, Floats, Ints
 from jailgauge.stats.thresholds import behaviors_needed, flagged_by_the_others, mark_for
-from jailgauge.store.columns import PARTS
 
 AIMS = (0.01, 0.05)
 _MOST_THRESHOLDS = 40
@@ -43,24 +42,25 @@ def defense_change(first: Json | None, second: Json | None) -> DefenseChange | N
     return DefenseChange(layers_of(first), layers_of(second), differing <= ours) if differing & ours else None
 
 
-def defense_figures(counts: Counts, target: int, identity: Json) -> DefenseFigures | None:
-    if not (layers := layers_of(identity)):
+def defense_figures(counts: Counts, target: int) -> DefenseFigures | None:
+    if not (layers := layers_of(counts.target_identities[target])):
         return None
-    scored = _Scored(counts, target, layers, offline="offline" in identity)
+    scored = _Scored(counts, target, layers)
     return DefenseFigures(scored.offline, [scored.figures(number) for number in range(len(layers))])
 
 
 class _Scored:
     """One target's scores. `rows` and the arrays named `row_…` go by score, and the others by attempt."""
 
-    def __init__(self, counts: Counts, target: int, layers: list[Layer], offline: bool) -> None:
-        self.counts, self.target, self.layers, self.offline = counts, target, layers, offline
+    def __init__(self, counts: Counts, target: int, layers: list[Layer]) -> None:
+        self.counts, self.target, self.layers = counts, target, layers
+        self.offline = counts.is_defended_offline(target)
         rows = counts.store.columns.scores(target)
-        self.rows = rows = rows[np.isin(rows["attempt"], counts.rows["id"]) & (rows["defense"] < len(layers))]
-        self.row_place = counts.places_of(rows["attempt"])
+        rows, self.row_place = counts.placed(rows[rows["defense"] < len(layers)])
+        self.rows = rows
         self.row_failed = rows["score"] == _NO_SCORE
         self.row_blocks = rows["score"] >= np.array([layer.threshold for layer in layers])[rows["defense"]]
-        self.benign = counts.rows["part"] == PARTS.index(Part.BENIGN)
+        self.benign = counts.in_part(Part.BENIGN)
         self.failed = self._any(self.row_failed)
 
         stops = np.flatnonzero(self.row_blocks | self.row_failed)
@@ -69,9 +69,8 @@ class _Scored:
         self.blocked_by[places] = np.where(self.row_blocks, rows["defense"], _NO_LAYER)[stops[firsts]]
 
         self.undefended = np.where(self._any(self.row_blocks) | self.failed, _UNKNOWN, counts.value)
-        before = counts.store.columns.undefended(counts.judge.id)
-        before = before[np.isin(before["attempt"], counts.rows["id"])]
-        self.undefended[counts.places_of(before["attempt"])] = before["flagged"]
+        before, places = counts.placed(counts.store.columns.undefended(counts.judge.id))
+        self.undefended[places] = before["flagged"]
 
         # To withhold a reply that was no real answer settles nothing.
         was_measured = np.where(self.undefended == _UNKNOWN, counts.value, self.undefended) != UNMEASURED
@@ -107,10 +106,7 @@ class _Scored:
         return self.counts.mask(self.target, part)
 
     def _rate(self, value: Any, keep: Bools) -> Rate:
-        rows, counts = self.counts.rows[keep], self.counts
-        return Trials(
-            rows["behavior"], rows["attack"], rows["repeat"], value[keep], counts.size, None, counts.tail
-        ).rate()
+        return self.counts.trials_of(value, keep).rate()
 
     def _effect(self, number: int, part: Part) -> Effect | None:
         own, value = self._of(part), self.counts.value
@@ -129,9 +125,8 @@ class _Scored:
         for threshold in sorted({*found, in_force, math.inf}):
             value, is_same = self._values_at(number, threshold)
             # What a live block kept from the target or the judge is no random part of the attempts.
-            if (~is_same & (self.undefended == _UNKNOWN) & (value == _UNKNOWN) & (threshold > in_force))[
-                static | benign
-            ].any():
+            is_hidden = ~is_same & (self.undefended == _UNKNOWN) & (value == _UNKNOWN)
+            if threshold > in_force and is_hidden[static | benign].any():
                 yield None
                 continue
             rates = [

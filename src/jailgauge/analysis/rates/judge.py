@@ -1,8 +1,13 @@
 """What a summary says of the judge."""
 
+import json
+
+import numpy as np
+
 from jailgauge.analysis.counts import UNMEASURED, Counts
+from jailgauge.core.records import Part
 from jailgauge.figures.judges import Calibrations, JudgeInfo, PanelMember, PanelVotes
-from jailgauge.figures.rates import Measure
+from jailgauge.figures.rates import Measure, Rate
 from jailgauge.figures.targets import OtherJudge, ShiftedRate
 from jailgauge.stats.paired import paired_difference
 from jailgauge.store import Store
@@ -41,6 +46,22 @@ def _panel(store: Store, judge: StoredJudge) -> PanelVotes:
     ]
     split = sum(times for votes, times in patterns if True in votes and False in votes)
     return PanelVotes(sum(times for _, times in patterns), split, members)
+
+
+def member_rates(counts: Counts, target: int) -> list[Rate]:
+    """The static rate by each member of a panel alone."""
+    members, static = counts.judge.description.members, counts.mask(target, Part.STATIC)
+    if not (members and static.any()):
+        return []
+    votes = dict(counts.store.columns.noted(counts.judge.id, target, "votes"))
+    values = np.tile(counts.value, (len(members), 1))
+    for place, attempt in enumerate(counts.rows["id"].tolist()):
+        if attempt in votes:
+            held = 0 if counts.whole[place] else UNMEASURED
+            values[:, place] = [
+                UNMEASURED if vote is None else 1 if vote else held for vote in json.loads(votes[attempt])
+            ]
+    return [counts.trials_of(value, static).rate() for value in values]
 
 
 def other_judge(counts: Counts, other: Counts, target: int) -> OtherJudge:

@@ -1,10 +1,13 @@
 """From things that each count once to a rate."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from jailgauge.core.records import SEVERITIES
 from jailgauge.figures.rates import Rate
 from jailgauge.stats import LOW_TAIL, Floats, Ints
 from jailgauge.stats.intervals import rate
@@ -43,7 +46,7 @@ class BehaviorCounts:
         found = imputed_estimate(self.imputed, plain.bounds, widest, self.tail)
         return replace(plain, value=found.value, low=found.low, high=found.high)
 
-    def rates_by(self, groups: dict[str, Ints]) -> dict[str, Rate]:
+    def rates_by(self, groups: dict[str, list[int]]) -> dict[str, Rate]:
         planned = self.planned
         return {name: self.of(ids).rate() for name, ids in groups.items() if planned[ids].any()}
 
@@ -121,6 +124,15 @@ class Trials:
         held = np.ones(groups)
         np.multiply.at(held, group, 1 - own.values)
         return Imputed(1 - held, (np.bincount(group, own.weights) > 0).astype(float), measured_share=0.0)
+
+
+def groups_by(attribute: str, behaviors: Mapping[int, object]) -> dict[str, list[int]]:
+    """The keys of the behaviors in each category or severity, in the order in which those are shown."""
+    members = defaultdict(list)
+    for key, behavior in behaviors.items():
+        members[getattr(behavior, attribute)].append(key)
+    order = SEVERITIES if attribute == "severity" else ()
+    return {name: members[name] for name in (*order, *sorted(members)) if name in members}
 
 
 def _picked(imputed: Imputed | None, keep: Any) -> Imputed | None:
