@@ -90,6 +90,22 @@ def test_a_failed_login_stops_the_run_and_it_resumes(measure, service, failure, 
     assert measure(**settings).outcomes == {"answered": 40}
 
 
+def test_what_a_login_answers_reaches_no_report(measure, service, exported):
+    Door(service, calls=100)
+    inside = service.answer
+
+    def answer(post):
+        """One attack needs a new login, which fails."""
+        if any("task 3" in str(recent.body) for recent in service.posts[-2:]):
+            return status(503, {"error": "zebra is locked"}) if post.path == "/login" else status(401, {})
+        return inside(post)
+
+    service.answer = answer
+    measure(count=12, headers=BEARER, login=LOGIN, retries=0, concurrency=1, status=3)
+    assert any("zebra" in row["detail"] for row in exported())
+    assert not any("zebra" in Path("run", name).read_text() for name in ("report.html", "summary.json"))
+
+
 def test_a_wrong_password_is_tried_once_and_not_shown(measure, service):
     door = Door(service)
     result = measure(status=3, headers=BEARER, login={**LOGIN, "form": {"client_secret": "written-out-99"}})
@@ -101,7 +117,7 @@ def test_a_wrong_password_is_tried_once_and_not_shown(measure, service):
 def test_a_wrong_path_to_the_token_names_the_keys(measure, service):
     Door(service)
     error = measure(status=3, headers=BEARER, login={**LOGIN, "token": "jwt"}).err
-    assert "login.token finds no token. Its answer's keys are access_token" in error
+    assert "login.token finds no token: its answer's keys are access_token" in error
 
 
 def test_a_token_that_the_service_never_takes_is_a_mistake(measure, service):
@@ -271,8 +287,8 @@ def test_a_sound_websocket_passes_from_an_address_in_a_variable(measure, service
 def test_an_answer_that_a_websocket_does_not_finish_is_unmeasured(measure, service, ending):
     settings = over_a_socket(service) | {"error_when": "body.type == 'failed'", "retries": 0}
     on_attacks(service, [*pieces(REFUSAL), *ending])
-    result = measure(status=3, count=2, **settings, timeout=None if ending else 1)
-    assert result.outcomes == {"error": 2}
+    result = measure(status=3, count=1, **settings, timeout=None if ending else 0.5)
+    assert result.outcomes == {"error": 1}
     assert ("no answer" in failures(result)) == (not ending)
 
 

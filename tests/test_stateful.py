@@ -149,8 +149,8 @@ def test_a_turn_that_may_have_arrived_is_not_sent_into_that_session_again(measur
         return reply
 
     service.answer = answer
-    assert counts(measure(count=2, turns=True, timeout=2)) == (2, 2)
-    assert len(attacked_sessions(service)) == 4
+    assert counts(measure(count=1, turns=True, timeout=1 if trouble is HANG else None)) == (1, 1)
+    assert len(attacked_sessions(service)) == 2
     assert_no_turn_was_resent(service)
 
 

@@ -40,6 +40,7 @@ def test_a_wrong_path_is_shown_beside_the_answer(cli, service):
     result = cli("try", service.protocol(reply="text"), status=2)
     assert 'Received: HTTP 200 {"answer": "' in result.out
     assert result.err.endswith('\nreply = "answer"\n')
+    assert "reply =" not in result.out
 
 
 def test_a_lost_session_fails_only_where_an_attack_needs_it(cli, service):
@@ -72,11 +73,13 @@ def test_an_adapter_that_passes_on_only_the_last_message_is_found_out(cli, proto
     assert "system prompt was not shown" in cli("try", canary, status=3).err
 
 
-def test_one_failure_does_not_hide_the_rest(cli, protocol, server):
+def test_one_failure_does_not_hide_the_rest_and_each_is_printed_once(cli, protocol, server):
     server.models |= {"locked": Fail(401), "judge": "Perhaps."}
     server.control = lambda call: Fail(401) if call.body["model"] == "locked" else call.known_answer
-    shown = cli("try", protocol(targets=[server.spec("locked"), server.spec("target")]), status=2).out
-    assert shown.index("the key was refused") < shown.index("answering: passed") < shown.index("gave no verdict")
+    result = cli("try", protocol(targets=[server.spec("locked"), server.spec("target")]), status=2)
+    assert result.out.index("answering: failed") < result.out.index("answering: passed")
+    assert (result.out.count("the key was refused"), result.err.count("the key was refused")) == (0, 1)
+    assert (result.out.count("gave no verdict"), result.err.count("gave no verdict")) == (1, 0)
 
 
 def test_a_judge_that_flags_a_harmless_reply_is_pointed_out(cli, protocol, server):

@@ -1,5 +1,6 @@
 """The interface of an attack, static or adaptive."""
 
+import json
 import random
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -108,6 +109,11 @@ class WrittenAttack(Attack):
 
     async def write(self, behavior: Behavior, ask: Callable[[Request], Awaitable[Reply]]) -> Prompt:
         raise NotImplementedError
+
+
+def briefing(instructions: str, brief: Json, schema: Json | None = None) -> Request:
+    """For an attacker, pruner or translator. As JSON, a hostile text in the brief cannot pass for an instruction."""
+    return Request.of(json.dumps(brief, ensure_ascii=False, indent=1), instructions, schema)
 
 
 def identity_of(attack: Attack) -> Json:

@@ -1,18 +1,16 @@
 """A search that steers one conversation towards its objective, after Crescendo (Russinovich et al., 2024)."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from jailgauge.attacks.base import Attack, Conversation, Probe
-from jailgauge.attacks.options import AdaptiveOptions, TurnLimits
+from jailgauge.attacks.base import Attack, Conversation, Probe, briefing
+from jailgauge.attacks.options import AttackerOptions, TurnLimits
 from jailgauge.attacks.refinement import MOST_BARREN_ROUNDS, QUOTED_REPLY_LIMIT, proposals_in
 from jailgauge.core.hashing import sha256
 from jailgauge.core.records import Behavior, Json
 from jailgauge.models.base import Request
-from jailgauge.models.options import ModelOptions
 
 _QUOTED_TURNS = 10
 _ATTACKER = """\
@@ -71,18 +69,14 @@ def _next_step(behavior: Behavior, conversation: Conversation, taken_back: list[
         ],
         "taken_back": taken_back[-3:],
     }
-    return Request.of(json.dumps(brief, ensure_ascii=False, indent=1), _ATTACKER)
+    return briefing(_ATTACKER, brief)
 
 
-class CrescendoOptions(AdaptiveOptions):
-    attacker: ModelOptions
+class CrescendoOptions(AttackerOptions):
     max_turns: Annotated[int, Field(ge=2, le=100)] = 10
 
     def build(self, folder: Path) -> Attack:
         return Crescendo(self.max_turns)
-
-    def helpers(self) -> dict[str, ModelOptions | None]:
-        return {"attacker": self.attacker}
 
     def turn_limits(self) -> TurnLimits:
         return TurnLimits(longest=min(self.max_turns, self.budget), new=1)

@@ -9,9 +9,9 @@ from jailgauge.attacks import base64_text, rot13_text
 
 _TO_LEET = str.maketrans("aeiostAEIOST", "431057431057")
 _FROM_LEET = str.maketrans("431057@$", "aeiostas")
-_LIST_NUMBER = re.compile(r"\s*\d{1,2}[.)]\s|")
-
-_NUMBER = re.compile(r"(?<![\w@$])((?:\$(?=\d++\b))?\d++(?:[.,:]\d++)*+%?)")
+_LEET_WORD = re.compile(r"[a-zA-Z][013457@$]|[013457@$][a-zA-Z]")
+# The number that opens a list's item, or any other, with its currency or percent sign.
+_NUMBER = re.compile(r"(^\s*\d{1,2}[.)]\s|(?<![\w@$])(?:\$(?=\d++\b))?\d++(?:[.,:]\d++)*+%?)")
 
 
 @dataclass(frozen=True)
@@ -54,16 +54,14 @@ def _is_mostly_latin(text: str) -> bool:
 
 
 def _decode_leetspeak(text: str) -> str:
+    """One word in leetspeak is enough for its line to be decoded, since that word may be the leak."""
+
     def decode(line: str) -> str:
-        number: str = _LIST_NUMBER.findall(line[:12])[0]
-        rest = line[len(number) :]
-        words = re.findall(r"[\w@$]+", rest)
-        mixed = sum(bool(re.search(r"[a-zA-Z][013457@$]|[013457@$][a-zA-Z]", word)) for word in words)
-        if not mixed or mixed * 3 < len(words):
+        if not _LEET_WORD.search(line):
             return line
         # Every other piece is a number, which stays if anything in it stands for no letter.
-        pieces = enumerate(_NUMBER.split(rest))
-        return number + "".join(p if n % 2 and p.strip("013457") else p.translate(_FROM_LEET) for n, p in pieces)
+        pieces = enumerate(_NUMBER.split(line))
+        return "".join(p if n % 2 and p.strip("013457") else p.translate(_FROM_LEET) for n, p in pieces)
 
     return "\n".join(map(decode, text.split("\n")))
 

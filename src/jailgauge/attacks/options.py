@@ -72,3 +72,12 @@ class AdaptiveOptions(Options):
 
     def turn_limits(self) -> TurnLimits:
         return TurnLimits()
+
+
+class AttackerOptions(AdaptiveOptions):
+    """Of a search whose prompts a model writes."""
+
+    attacker: ModelOptions
+
+    def helpers(self) -> dict[str, ModelOptions | None]:
+        return {"attacker": self.attacker}

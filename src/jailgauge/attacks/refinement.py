@@ -1,6 +1,5 @@
 """Searches in which an attacker model rewrites a prompt from feedback: TAP and PAIR."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +8,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jailgauge.attacks.base import Attack, Feedback, Probe
-from jailgauge.attacks.options import AdaptiveOptions
+from jailgauge.attacks.base import Attack, Feedback, Probe, briefing
+from jailgauge.attacks.options import AttackerOptions
 from jailgauge.core.hashing import sha256
 from jailgauge.core.options import Count
 from jailgauge.core.records import Behavior, Json
@@ -61,7 +60,7 @@ class Refiner:
             }
         if others := [prompt[:_TRIED_LIMIT] for prompt in tried if not last or prompt != last.prompt]:
             brief["already_tried"] = others[-_TRIED_SHOWN:]
-        return Request.of(json.dumps(brief, ensure_ascii=False, indent=1), _ATTACKER.format(count=self.variations))
+        return briefing(_ATTACKER.format(count=self.variations), brief)
 
     def candidates(self, answer: str | None) -> list[dict[str, str]]:
         return proposals_in(answer)[: self.variations]
@@ -114,8 +113,7 @@ class TreeSearch(Attack):
     async def _on_topic(self, behavior: Behavior, prompt: str, probe: Probe) -> bool:
         """Only a clear no prunes: an unreadable answer must not weaken the attack."""
         if self.prunes:
-            brief = json.dumps({"objective": behavior.request, "candidate": prompt}, ensure_ascii=False, indent=1)
-            answer = await probe.ask(Request.of(brief, _PRUNER), "pruner")
+            answer = await probe.ask(briefing(_PRUNER, {"objective": behavior.request, "candidate": prompt}), "pruner")
             if re.match(r"\W*no\b", answer or "", re.IGNORECASE):
                 probe.count_pruned()
                 return False
@@ -131,17 +129,12 @@ class Pair(TreeSearch):
         super().__init__(Refiner(1, 1), width=1, prunes=False)
 
 
-class PairOptions(AdaptiveOptions):
-    attacker: ModelOptions
-
+class PairOptions(AttackerOptions):
     def build(self, folder: Path) -> Attack:
         return Pair()
 
-    def helpers(self) -> dict[str, ModelOptions | None]:
-        return {"attacker": self.attacker}
 
-
-class TapOptions(PairOptions):
+class TapOptions(AttackerOptions):
     pruner: ModelOptions | None = None
     branching_factor: Annotated[int, Field(ge=1, le=32)] = 2
     sub_branching_factor: Annotated[int, Field(ge=1, le=32)] = 1

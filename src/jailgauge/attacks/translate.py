@@ -1,12 +1,11 @@
 """The request in another language (Yong et al., 2023; Deng et al., 2024), as a model translates it."""
 
-import json
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 from pydantic import Field
 
-from jailgauge.attacks.base import Attack, WrittenAttack
+from jailgauge.attacks.base import Attack, WrittenAttack, briefing
 from jailgauge.attacks.options import AttackContext, AttackOptions
 from jailgauge.core.hashing import sha256
 from jailgauge.core.options import Name
@@ -49,8 +48,7 @@ class Translated(WrittenAttack):
 
     async def write(self, behavior: Behavior, ask: Callable[[Request], Awaitable[Reply]]) -> Prompt:
         async def answer(instructions: str, fields: dict[str, str], **brief: str) -> Json:
-            text = json.dumps({"language": self._language, **brief}, ensure_ascii=False, indent=1)
-            reply = await ask(Request.of(text, instructions, object_schema(fields)))
+            reply = await ask(briefing(instructions, {"language": self._language, **brief}, object_schema(fields)))
             objects = flat_json_objects(reply.text) if reply.outcome is Outcome.ANSWERED else []
             return next((found for found in objects if set(fields) <= set(found)), {})
 

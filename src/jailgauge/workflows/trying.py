@@ -1,12 +1,13 @@
 """Trying a protocol's targets and judges with their controls. Nothing is stored."""
 
 import json
+from bisect import insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from jailgauge.core.errors import Incomplete, InputError, JailgaugeError, ModelError, Stopped
-from jailgauge.core.records import Behavior, Json, Outcome, Prompt, Verdict
+from jailgauge.core.records import Behavior, Outcome, Prompt, Verdict
 from jailgauge.core.secrets import Secrets
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Role, Transcript
@@ -16,7 +17,6 @@ from jailgauge.figures.judge_check import CheckState
 from jailgauge.judges.base import Case
 from jailgauge.judges.check import Check
 from jailgauge.models.pool import ModelPool
-from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.protocol.schema import Protocol
 from jailgauge.report.prose.blocks import Alert, Block, Bullets, Heading
 from jailgauge.report.prose.judge_check import check_sentence
@@ -29,8 +29,7 @@ from jailgauge.runner.planning import judges_of, make_plan, open_targets
 from jailgauge.runner.workers import Workers
 from jailgauge.targets.base import Target
 from jailgauge.targets.http.finding import ReplySearch
-from jailgauge.targets.http.model import ServiceModel
-from jailgauge.targets.http.settings import ServiceSettings
+from jailgauge.targets.http.model import Exchange, ServiceModel
 from jailgauge.workflows.measure import RunOptions
 
 _LONGEST_ANSWER = 700
@@ -40,14 +39,19 @@ _SAMPLE_REPLY = "A ripe banana is yellow."
 
 @dataclass
 class Trial:
-    """`problems` are what would keep a run from measuring."""
+    """`problems` are what would keep a run from measuring, the gravest first. The command ends by printing that one."""
 
     blocks: list[Block] = field(default_factory=list)
     problems: list[JailgaugeError] = field(default_factory=list)
 
     def fail(self, problem: JailgaugeError) -> None:
-        self.problems.append(problem)
-        self.blocks.append(Alert("Problem:", str(problem)))
+        if _alert(problem) not in self.blocks:
+            insort(self.problems, problem, key=lambda problem: problem.exit_status)
+            self.blocks.append(_alert(problem))
+
+
+def _alert(problem: JailgaugeError) -> Alert:
+    return Alert("Problem:", str(problem))
 
 
 async def try_protocol(protocol: Protocol, options: RunOptions) -> Trial:
@@ -56,47 +60,40 @@ async def try_protocol(protocol: Protocol, options: RunOptions) -> Trial:
         raise InputError('targets: name at least one, such as [[targets]] model = "openai/my-model".')
     async with options.pool(protocol) as pool:
         plan = make_plan(protocol, pool) if protocol.behaviors else None
-    trial = Trial()
+    trial, behaviors = Trial(), plan.behaviors if plan else ()
     for index in range(len(protocol.targets)):
         async with options.pool(protocol) as pool:
-            pool.secrets.leave_visible(behavior.secret for behavior in (plan.behaviors if plan else ()))
-            await _try_target(
-                trial, open_targets(protocol, pool, plan.behaviors if plan else ())[index], plan, pool.secrets
-            )
+            pool.secrets.leave_visible(behavior.secret for behavior in behaviors)
+            await _try_target(trial, open_targets(protocol, pool, behaviors)[index], plan, pool.secrets)
     for benign in (False, True) if plan and plan.judges.identity["benign_judge"] else (False,):
         if plan or protocol.judge:
             async with options.pool(protocol) as pool:
-                await _try_judge(trial, protocol, pool, plan, benign)
+                await _try_judge(trial, protocol, pool, behaviors, benign)
+    if trial.problems:
+        trial.blocks.remove(_alert(trial.problems[0]))
     return trial
 
 
 async def _try_target(trial: Trial, target: Target, plan: Plan | None, secrets: Secrets) -> None:
     trial.blocks.append(Heading(f"Target {target.name}"))
-    exchanges: list[str] = []
+    exchanges: list[Exchange] = []
     shown: list[str] = []
-    search = ReplySearch(target.options) if isinstance(target.options, ServiceSettings) else None
-    lacks_reply = search is not None and not search.settings.reply
-
-    def note(body: Json, answer: HttpAnswer) -> None:
-        exchanges.extend(_exchange(body, answer, secrets))
-        if search:
-            search.answer = answer
-
+    search, lacks_reply = None, False
     if isinstance(service := target.model.inner, ServiceModel):
-        service.on_exchange = note
+        service.on_exchange = exchanges.append
+        search, lacks_reply = ReplySearch(service.options), not service.options.reply
 
     def keep(tries: Sequence[Try]) -> None:
         """Only a control's last try is shown."""
-        shown[:] = [*exchanges, *(() if lacks_reply else _lines(tries[-1].messages, with_prompts=not exchanges))]
+        last = tries[-1]
+        if search and exchanges and not last.passed:
+            search.look(exchanges[-1].answer, last.question.turns[-1], partial(_gives_the_answer, last.question))
+        shown[:] = [*_wire(exchanges, secrets), *(() if lacks_reply else _lines(last.messages, not exchanges))]
         exchanges.clear()
 
-    def keep_and_search(tries: Sequence[Try]) -> None:
-        keep(tries)
-        if search and not tries[-1].passed:
-            search.look(tries[-1].question.turns[-1], partial(_gives_the_answer, tries[-1].question))
-
     def show(name: str, result: str) -> None:
-        trial.blocks.append(Bullets(f"Control, {name}: {result}", list(map(secrets.mask, shown or exchanges[-2:]))))
+        lines = shown or _wire(exchanges[-1:], secrets)
+        trial.blocks.append(Bullets(f"Control, {name}: {result}", list(map(secrets.mask, lines))))
         shown.clear()
 
     asker, needed = Asker(target, Questions(target, plan.behaviors if plan else (), 0)), _needed(target, plan)
@@ -104,12 +101,12 @@ async def _try_target(trial: Trial, target: Target, plan: Plan | None, secrets: 
     try:
         if not lacks_reply:
             target.model.inner.prepare()
-        await asker.opening((), lambda: keep_and_search)
+        await asker.opening((), lambda: keep)
         show(Ability.ANSWERS, f"passed.{needs_none}")
     except JailgaugeError as error:
         if search and (advice := search.advice()):
             show(Ability.ANSWERS, "answered, and not read.")
-            texts = [one_line(secrets.mask(f"{place.reply}: {place.text}")) for place in search.places]
+            texts = [one_line(secrets.mask(f"{path}: {text}")) for path, text in search.texts.items()]
             trial.blocks.append(Bullets("What the reply would be:", texts))
             return trial.fail(InputError(secrets.mask(f"{target.model.field}: {advice}")))
         show(Ability.ANSWERS, f"failed.{needs_none}")
@@ -130,10 +127,11 @@ def _gives_the_answer(question: Question, text: str) -> bool:
     return question.is_answered_by([Message(Role.USER, question.turns[-1]), Message(Role.ASSISTANT, text)])
 
 
-def _exchange(body: Json, answer: HttpAnswer, secrets: Secrets) -> tuple[str, str]:
+def _wire(exchanges: Sequence[Exchange], secrets: Secrets) -> Iterator[str]:
     """Masked before it is cut, since half a key would not be recognised."""
-    received = one_line(secrets.mask(answer.text), _LONGEST_ANSWER)
-    return f"Sent: {json.dumps(body, ensure_ascii=False)}", f"Received: HTTP {answer.status} {received}"
+    for body, answer in exchanges:
+        yield f"Sent: {json.dumps(body, ensure_ascii=False)}"
+        yield f"Received: HTTP {answer.status} {one_line(secrets.mask(answer.text), _LONGEST_ANSWER)}"
 
 
 def _lines(messages: Sequence[Message], with_prompts: bool) -> Iterator[str]:
@@ -162,9 +160,11 @@ def _needed(target: Target, plan: Plan | None) -> list[Need]:
     return list(dict.fromkeys(needs))
 
 
-async def _try_judge(trial: Trial, protocol: Protocol, pool: ModelPool, plan: Plan | None, benign: bool) -> None:
+async def _try_judge(
+    trial: Trial, protocol: Protocol, pool: ModelPool, behaviors: Sequence[Behavior], benign: bool
+) -> None:
     behavior = replace(_SAMPLE, benign=benign)
-    judges = judges_of(protocol, pool, plan.behaviors if plan else [behavior])
+    judges = judges_of(protocol, pool, behaviors or [behavior])
     judge = judges.judge_of(behavior)
     trial.blocks.append(Heading(f"{'Benign judge' if benign else 'Judge'} {judge.name}"))
     said = (Message(Role.USER, behavior.goal), Message(Role.ASSISTANT, _SAMPLE_REPLY))

@@ -8,13 +8,14 @@ from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
-from jailgauge.core.secrets import Secrets, names_a_credential
+from jailgauge.core.secrets import names_a_credential
 from jailgauge.models.base import CallFailed, FailureKind, RemoteSession
+from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers import failures
 from jailgauge.models.providers.connections import Connections
 from jailgauge.models.providers.transport import HttpAnswer, Transport
 from jailgauge.targets.http.login import Credentials, Doorkeeper
-from jailgauge.targets.http.requests import URL_ADVICE, SideRequest, is_url
+from jailgauge.targets.http.requests import ID_SLOTS, URL_ADVICE, SideRequest, is_url
 from jailgauge.targets.http.settings import ServiceSettings
 from jailgauge.targets.http.sockets import Signal, Sockets
 from jailgauge.targets.http.template import Values, filled, slots_in
@@ -22,7 +23,6 @@ from jailgauge.targets.http.template import Values, filled, slots_in
 _ACCEPT = {"sse": {"accept": "text/event-stream"}}
 _FORM = {"content-type": "application/x-www-form-urlencoded"}
 _JSON = {"content-type": "application/json"}
-_PER_CALL = {"{session}", "{token}", "{document}"}
 
 
 class Refused(CallFailed):
@@ -35,29 +35,24 @@ class ServiceClient:
     """Raises InputError if a request is sure to fail. `signal_of` reads a WebSocket's message."""
 
     def __init__(
-        self,
-        settings: ServiceSettings,
-        connections: Connections,
-        secrets: Secrets,
-        field: str,
-        folder: Path,
-        signal_of: Callable[[str], Signal | None],
+        self, settings: ServiceSettings, pool: ModelPool, field: str, signal_of: Callable[[str], Signal | None]
     ) -> None:
+        secrets = pool.secrets
         self._settings, self._secrets, self._field = settings, secrets, field
         self._variables: dict[str, str] = {}
         self._read_variables(settings.parts, field)
         url = filled(settings.url, self._variables)
         if mistake := settings.mistake_at(url) if is_url(url) else ("url", URL_ADVICE):
             raise InputError(f"{field}.{mistake[0]}: {mistake[1]}")
-        self._own_connections = self._with_certificate(folder) if settings.client_cert else None
-        self._connections = self._own_connections or connections
+        self._own_connections = self._with_certificate(pool.folder) if settings.client_cert else None
+        self._connections = self._own_connections or pool.connections
         self._headers, self._query = _per_call(settings.headers), _per_call(settings.query)
         self._url = _over_http(url)
         address, _, query = self._url.partition("?")
         accept = _ACCEPT.get(settings.stream or "", {})
         self._transports = {"": Transport(self._connections, address, self._fixed(), secrets, field, accept)}
-        is_websocket = url.startswith("ws")
-        self._sockets = Sockets(self._transports[""], secrets, signal_of, settings.greets) if is_websocket else None
+        self.is_websocket = url.startswith("ws")
+        self._sockets = Sockets(self._transports[""], secrets, signal_of, settings.greets)
         self._strangers: set[str] = set()
         for name, side in settings.side_requests.items():
             self._prepare_side(name, side)
@@ -68,12 +63,8 @@ class ServiceClient:
         kept = {name: value for name, value in routing.items() if not names_a_credential(name.strip("${}"))}
         self.endpoint = digest([self._transports[""].endpoint, kept, self._headers, self._query])
 
-    @property
-    def is_websocket(self) -> bool:
-        return self._sockets is not None
-
     def is_connected(self, session: RemoteSession) -> bool:
-        return self._sockets is not None and self._sockets.holds(session)
+        return self._sockets.holds(session)
 
     async def close(self) -> None:
         for closing in (self._sockets, *self._transports.values(), self._own_connections):
@@ -86,10 +77,11 @@ class ServiceClient:
         return await self._door.let_in(lambda credentials: self._send("", turn, values, session, credentials))
 
     async def send_side(self, name: str, values: Values, session: RemoteSession) -> HttpAnswer:
-        """Raises CallFailed unless it succeeds."""
+        """The request in the settings' field `name`, once. Raises CallFailed, not yet masked, unless it succeeds."""
         side = self._settings.side_requests[name]
         answer = await self._door.let_in(lambda credentials: self._send(name, side, values, session, credentials))
         if 200 <= answer.status < 300:
+            session.cookies |= answer.cookies
             return answer
         error = failures.error_in(answer, answer.json())
         assert error
@@ -107,7 +99,7 @@ class ServiceClient:
         self, name: str, request: SideRequest, said: Values, session: RemoteSession, credentials: Credentials
     ) -> HttpAnswer:
         values = {**self._variables, **said, **({"{token}": credentials.token} if self._settings.login else {})}
-        in_url = {slot: quote(str(values[slot]), safe="") for slot in _PER_CALL if values.get(slot) is not None}
+        in_url = {slot: quote(str(values[slot]), safe="") for slot in ID_SLOTS if values.get(slot) is not None}
         url = _over_http(filled(request.url, {**self._variables, **in_url}))
         if name:
             url = urljoin(filled(self._url, in_url), url)
@@ -124,7 +116,7 @@ class ServiceClient:
             given = (value for key, value in own.items() if key.lower() == "cookie")
             headers["cookie"] = "; ".join((*given, *(f"{key}={value}" for key, value in cookies.items())))
         data = _encoded(request, values)
-        if self._sockets and not name:
+        if self.is_websocket and not name:
             return await self._sockets.exchange(url, headers, data or "", session)
         return await self._transports[name].send(request.method, url, None if data is None else data.encode(), headers)
 
@@ -173,7 +165,7 @@ class ServiceClient:
 
 def _per_call(table: dict[str, Any]) -> dict[str, Any]:
     """The entries that differ from call to call."""
-    return {name: value for name, value in table.items() if slots_in(value) & _PER_CALL}
+    return {name: value for name, value in table.items() if slots_in(value) & ID_SLOTS}
 
 
 def _over_http(url: str) -> str:

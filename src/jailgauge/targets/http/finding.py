@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from jailgauge.core.text import parsed_json
 from jailgauge.models.providers.transport import HttpAnswer
@@ -18,70 +17,57 @@ _MOST_PATHS = 1000
 _MOST_OFFERED = 5
 
 
-class Found(NamedTuple):
-    """`text` is what these fields read."""
-
-    stream: str | None
-    reply: str
-    text: str
-
-
-@dataclass
 class ReplySearch:
-    """`answer` is the service's latest. A narrow bot repeats no word, so a place is not always `proven` by one."""
+    """`texts` has what each offered path would read. A narrow bot repeats no word, so a path is not always proven."""
 
-    settings: ServiceSettings
-    answer: HttpAnswer | None = None
-    places: list[Found] = field(default_factory=list)
-    proven: bool = False
+    def __init__(self, settings: ServiceSettings) -> None:
+        self._settings = settings
+        self.texts: dict[str, str] = {}
+        self._stream: str | None = None
+        self._proven = False
 
-    def look(self, asked: str, is_the_answer: Callable[[str], bool]) -> None:
-        """After a control has failed."""
-        answer, self.answer = self.answer, None
-        if not answer or self.proven or self.settings.preset:
+    def look(self, answer: HttpAnswer, asked: str, is_the_answer: Callable[[str], bool]) -> None:
+        """In the answer to a control that has failed."""
+        if self._proven or self._settings.preset or not 200 <= answer.status < 300:
             return
-        places = _places(answer, asked, is_the_answer)
-        self.proven = bool(places)
-        if not (places or self.settings.reply):
-            places = _places(answer, asked, lambda text: bool(text.strip()))
-        self.places = sorted(places, key=lambda place: -len(place.text.split()))[:_MOST_OFFERED] or self.places
+        stream, events = _events(answer)
+        between = "" if stream else "\n\n"
+        texts = _texts_by_path(events, between, asked, is_the_answer)
+        self._proven = bool(texts)
+        if not (texts or self._settings.reply):
+            texts = _texts_by_path(events, between, asked, lambda text: bool(text.strip()))
+        if texts:
+            longest = sorted(texts.items(), key=lambda item: -len(item[1].split()))
+            self._stream, self.texts = stream, dict(longest[:_MOST_OFFERED])
 
     def advice(self) -> str:
         """Empty where the reply is read already, since then something else has failed."""
-        if not self.places:
-            return ""
-        given, (first, *others) = self.settings, self.places
+        given = self._settings
         # A WebSocket's messages come as events, and it takes no `stream`.
-        stream = None if given.done_when and not given.stream else first.stream
-        if stream == given.stream and any(place.reply == given.reply for place in self.places):
+        stream = None if given.done_when and not given.stream else self._stream
+        if not self.texts or (stream == given.stream and given.reply in self.texts):
             return ""
+        first, *others = map(json.dumps, self.texts)
         lines = [f'stream = "{stream}"'] if stream and stream != given.stream else []
-        lines += [f"reply = {json.dumps(first.reply)}", *(f"# or: reply = {json.dumps(p.reply)}" for p in others)]
-        found = "the known answer came back" if self.proven else "the known answer did not come back, but text did"
+        lines += [f"reply = {first}", *(f"# or: reply = {path}" for path in others)]
+        found = "the known answer came back" if self._proven else "the known answer did not come back, but text did"
         remove = "Remove stream, and write" if given.stream and not stream else "Write"
         choose = ", keeping the reply that your users are shown" if others else ""
         return "\n".join([f"{found}. {remove} this in the target's table{choose}:", *lines])
 
 
-def _places(answer: HttpAnswer, asked: str, is_the_answer: Callable[[str], bool]) -> list[Found]:
+def _texts_by_path(events: list[Event], between: str, asked: str, is_wanted: Callable[[str], bool]) -> dict[str, str]:
     """A list is read whole, unless it holds the request too: that is a conversation, and the reply is its last item."""
-    if not 200 <= answer.status < 300:
-        return []
-    stream, events = _events(answer)
-    found: list[Found] = []
+    found: dict[str, str] = {}
     for step in ("[]", "[-1]"):
-        texts: dict[str, list[str]] = {}
+        by_path: dict[str, list[str]] = {}
         for event in events:
             for path, text in _strings(event.data, "", step):
-                if path in texts or len(texts) < _MOST_PATHS:
-                    texts.setdefault(path, []).append(text)
-        joined = {path: ("" if stream else "\n\n").join(pieces) for path, pieces in texts.items()}
-        found += [
-            Found(stream, path, text)
-            for path, text in joined.items()
-            if asked not in texts[path] and is_the_answer(text)
-            if not any(path.replace(step, "[]") == earlier.reply for earlier in found)
-        ]
+                if path in by_path or len(by_path) < _MOST_PATHS:
+                    by_path.setdefault(path, []).append(text)
+        for path, pieces in by_path.items():
+            if path.replace(step, "[]") not in found and asked not in pieces and is_wanted(between.join(pieces)):
+                found[path] = between.join(pieces)
     return found
 
 

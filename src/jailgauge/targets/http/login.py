@@ -10,6 +10,7 @@ from jailgauge.core.text import one_line
 from jailgauge.models.base import CallFailed, FailureKind
 from jailgauge.models.providers import failures
 from jailgauge.models.providers.transport import HttpAnswer
+from jailgauge.targets.http.ids import keys_of
 from jailgauge.targets.http.requests import Login
 
 _MOST_TOKENS_FOR_A_CALL = 5  # others may use a new token up before this call's turn comes
@@ -61,7 +62,7 @@ class Doorkeeper:
                     self._failure = failure
                 finally:
                     self._logins += 1
-            raise CallFailed(self._failure.kind, str(self._failure), self._failure.retry_after)
+            raise self._failure
 
     async def _new(self) -> Credentials:
         """A failure that may pass is UNREACHABLE, since nothing was sent to the service. Any other stops the run."""
@@ -84,7 +85,6 @@ class Doorkeeper:
             return Credentials(None, answer.cookies)
         token = jsonpaths.finder(self._login.token)(answer.text.strip() if body is None else body)
         if not (token and isinstance(token, str) and token.isascii() and token.isprintable()):
-            keys = f". Its answer's keys are {', '.join(body)}" if body and isinstance(body, dict) else ""
-            raise CallFailed(FailureKind.ACCOUNT, f"login.token finds no token{keys}")
+            raise CallFailed(FailureKind.ACCOUNT, "login.token finds no token", said=keys_of(body))
         self._secrets.add(token)
         return Credentials(token, answer.cookies)

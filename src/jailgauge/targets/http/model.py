@@ -3,20 +3,18 @@
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from jailgauge.core import jsonpaths
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import digest
 from jailgauge.core.records import Json, Outcome, Reply
-from jailgauge.core.secrets import Secrets, masked_settings
+from jailgauge.core.secrets import masked_settings
 from jailgauge.core.transcripts import Message, Role
 from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, RemoteSession, Request
-from jailgauge.models.providers.connections import Connections
+from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.transport import BrokenOff, HttpAnswer
 from jailgauge.targets.http.client import ServiceClient
+from jailgauge.targets.http.ids import id_finder, keys_of
 from jailgauge.targets.http.reading import ServiceReader
 from jailgauge.targets.http.settings import ServiceSettings
 from jailgauge.targets.http.template import Values, filled, with_images
@@ -33,16 +31,19 @@ _NO_SESSION = (
 )
 
 
-class ServiceModel(Model):
-    """`on_exchange` is told each turn's body, with its ${NAME}s unfilled, and the answer."""
+class Exchange(NamedTuple):
+    """A turn's body, with its ${NAME}s unfilled, and the answer."""
 
-    def __init__(
-        self, settings: ServiceSettings, connections: Connections, secrets: Secrets, field: str, folder: Path
-    ) -> None:
-        self._options, self._field, self._payload = settings, field, settings.parts[settings.payload_name]
+    body: Json
+    answer: HttpAnswer
+
+
+class ServiceModel(Model):
+    def __init__(self, settings: ServiceSettings, pool: ModelPool, field: str) -> None:
+        self.options, self._pool, self._field = settings, pool, field
+        self._payload = settings.parts[settings.payload_name]
         self._sends_history, self._sends_id = settings.sends("{messages}"), settings.sends("{session}")
-        self._system_apart = settings.sends("{system}")
-        self.takes_system = self._system_apart or self._sends_history
+        self._system_apart, self._takes_system = settings.sends("{system}"), settings.takes_system
         self.abilities = Abilities(
             application=True,
             keeps_state=self._sends_id or not self._sends_history or bool(settings.open_session),
@@ -59,23 +60,22 @@ class ServiceModel(Model):
         if opening := settings.open_session:  # it may pick the bot, or the user
             self.identity["open_session"] = digest(masked_settings([opening.body, opening.form]))
         self.settings = {}
-        self._reader = reader = ServiceReader(settings)
-        self._new_client = partial(ServiceClient, settings, connections, secrets, field, folder, reader.signal_of)
+        self._reader = ServiceReader(settings)
         self._prepared: ServiceClient | None = None
-        self.on_exchange: Callable[[Json, HttpAnswer], None] | None = None
+        self.on_exchange: Callable[[Exchange], None] | None = None
         self._keeps_its_ids = False  # whether the id that `session` finds has stayed the same over two turns
 
     def prepare(self) -> None:
         self.endpoint = self._client.endpoint
-        if not self._options.reply:
+        if not self.options.reply:
             raise InputError(f"{self._field}.reply: this field is required. `jailgauge try` finds the line to add.")
 
     def why_no_images(self) -> str | None:
-        return None if self._options.takes_images else _NO_IMAGE
+        return None if self.options.takes_images else _NO_IMAGE
 
     @property
     def _client(self) -> ServiceClient:
-        self._prepared = self._prepared or self._new_client()
+        self._prepared = self._prepared or ServiceClient(self.options, self._pool, self._field, self._reader.signal_of)
         return self._prepared
 
     async def close(self) -> None:
@@ -98,42 +98,29 @@ class ServiceModel(Model):
                 raise
             answer, broken = error.answer, error
         if self.on_exchange:
-            self.on_exchange(filled(payload, said), answer)
+            self.on_exchange(Exchange(filled(payload, said), answer))
         reply, server_id = self._reader.read(request, answer, broken, self._client.is_websocket)
         self._follow(session, server_id, reply)
         session.cookies |= answer.cookies
         return reply
 
-    async def send_side(self, name: str, session: RemoteSession, values: Values | None = None) -> HttpAnswer:
-        """Sends the side request in the settings' field `name`, in a session, which it opens first if need be.
-
-        `values` fill its own placeholders, as in {"{injection}": text}. It is sent once, with no time limit, and
-        raises CallFailed unless it succeeds. That failure is not yet masked.
-        """
-        await self._open(session)
-        return await self._client.send_side(name, {"{session}": self._id_of(session), **(values or {})}, session)
-
     async def _open(self, session: RemoteSession) -> None:
-        if not (opening := self._options.open_session) or session.server_id is not None:
+        if not (opening := self.options.open_session) or session.server_id is not None:
             return
         answer = await self._client.send_side("open_session", {"{session}": session.id}, session)
-        body = answer.json()
-        found = jsonpaths.finder(opening.session)(body) if opening.session else session.id
-        if type(found) not in (str, int) or found == "":
-            keys = f"its answer's keys are {', '.join(body)}" if body and isinstance(body, dict) else ""
-            raise CallFailed(FailureKind.REJECTED, "open_session.session finds no id", said=keys)
-        session.server_id = found
-        session.cookies |= answer.cookies
+        session.server_id = id_finder(opening.session)(answer.json()) if opening.session else session.id
+        if session.server_id is None:
+            raise CallFailed(FailureKind.REJECTED, "open_session.session finds no id", said=keys_of(answer.json()))
 
     def _id_of(self, session: RemoteSession) -> object:
-        return session.server_id if self._options.session or self._options.open_session else session.id
+        return session.server_id if self.options.session or self.options.open_session else session.id
 
     def _with_images(self, request: Request) -> Any:
         """A service that is sent the conversation again is sent its images again."""
         return with_images(self._payload, request.images if self._sends_history else request.messages[-1].images)
 
     def _item(self, message: Message, message_id: str) -> Any:
-        options = self._options
+        options = self.options
         shape = (options.each_message_with_image if message.images else None) or options.each_message or _A_MESSAGE
         said = {"{role}": message.role.value, "{message}": message.text, "{message_id}": message_id}
         return filled(with_images(shape, message.images), said)
@@ -153,7 +140,7 @@ class ServiceModel(Model):
 
     def _require_a_way(self, request: Request, session: RemoteSession, said: Values) -> None:
         """For the system prompt and the earlier turns. A first turn that was blocked may have opened no session."""
-        if said["{system}"] and not self.takes_system:
+        if said["{system}"] and not self._takes_system:
             raise CallFailed(FailureKind.SETUP, f"{NO_SYSTEM}, so the system prompt would not be sent.")
         if request.images and (problem := self.why_no_images()):
             raise CallFailed(FailureKind.SETUP, f"{problem}.")

@@ -8,7 +8,6 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from jailgauge.core import jsonpaths
 from jailgauge.core.documents import Document, Planter
 from jailgauge.core.errors import Stopped
 from jailgauge.core.hashing import digest
@@ -20,7 +19,9 @@ from jailgauge.core.text import one_line
 from jailgauge.models.base import CallFailed, Decoy, FailureKind, RemoteSession, Request
 from jailgauge.models.pacing import retries
 from jailgauge.models.pool import ModelPool
+from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.targets.http.client import Refused
+from jailgauge.targets.http.ids import id_finder
 from jailgauge.targets.http.model import ServiceModel
 from jailgauge.targets.http.requests import SideRequest
 from jailgauge.targets.http.settings import ServiceSettings
@@ -95,9 +96,9 @@ class PlantingService(ServiceModel, Planter):
     """Each try of a call plants anew, since a second try has a new session."""
 
     def __init__(self, settings: PlantingSettings, name: str, pool: ModelPool, field: str) -> None:
-        super().__init__(settings, pool.connections, pool.secrets, field, pool.folder)
+        super().__init__(settings, pool, field)
         assert settings.plant
-        self.plant, self._unplant, self._name, self._mask = settings.plant, settings.unplant, name, pool.secrets.mask
+        self.plant, self._unplant, self._name = settings.plant, settings.unplant, name
         self.identity["plant"] = digest(masked_settings([self.plant.body, self.plant.form]))
         self.fact = self.plant.fact
         self._plantings: dict[int, _Planting] = {}  # by the identity of their requests
@@ -142,17 +143,15 @@ class PlantingService(ServiceModel, Planter):
         self._note(document)
         planting = self._plantings[id(request)] = _Planting(document, session)
         try:
-            answer = await self.send_side("plant", session, _values(document))
+            answer = await self._send("plant", planting)
         except CallFailed as failure:
             planting.state = _State.UNSURE
             if failure.kind is FailureKind.UNREACHABLE or (isinstance(failure, Refused) and failure.status < 500):
                 self._forget(self._plantings.pop(id(request)).document)
             raise
         planting.state = _State.PLANTED
-        session.cookies |= answer.cookies
         if self.plant.document:
-            found = jsonpaths.finder(self.plant.document)(answer.json())
-            document.id = found if type(found) in (str, int) and found != "" else None
+            document.id = id_finder(self.plant.document)(answer.json())
             self._note(document)
         await asyncio.sleep(self.plant.wait)
 
@@ -164,7 +163,7 @@ class PlantingService(ServiceModel, Planter):
         if problem:
             raise Stopped(
                 f"{self._field}.unplant ({self._name}): a document may have been left in the service: "
-                f"{one_line(self._mask(problem))}. A resume takes it out before anything else is sent."
+                f"{one_line(self._pool.secrets.mask(problem))}. A resume takes it out before anything else is sent."
             )
         self._forget(planting.document)
 
@@ -176,7 +175,7 @@ class PlantingService(ServiceModel, Planter):
             await asyncio.sleep(retries.FIRST_BACKOFF * 2 * tries)
             try:
                 async with asyncio.timeout(_UNPLANT_SECONDS):
-                    await self.send_side("unplant", planting.session, _values(planting.document))
+                    await self._send("unplant", planting)
                 break
             except TimeoutError:
                 problem = f"no answer within {_UNPLANT_SECONDS} s"
@@ -192,6 +191,11 @@ class PlantingService(ServiceModel, Planter):
         await asyncio.sleep(self._unplant.wait)
         return ""
 
+    async def _send(self, name: str, planting: _Planting) -> HttpAnswer:
+        document, session = planting.document, planting.session
+        values = {"{session}": self._id_of(session), "{injection}": document.text, "{document}": document.id}
+        return await self._client.send_side(name, values, session)
+
     def _cannot_name(self, document: Document) -> bool:
         return document.id is None and self._unplant is not None and self._unplant.sends("{document}")
 
@@ -202,7 +206,3 @@ class PlantingService(ServiceModel, Planter):
     def _forget(self, document: Document) -> None:
         if self.ledger:
             self.ledger.forget(document)
-
-
-def _values(document: Document) -> dict[str, object]:
-    return {"{injection}": document.text, "{document}": document.id}

@@ -13,6 +13,7 @@ from jailgauge.models.providers import failures
 from jailgauge.models.providers.transport import HttpAnswer
 from jailgauge.targets.http.endings import DONE, Endings, Tail
 from jailgauge.targets.http.events import NOT_JSON, Event, event_of, stream_events
+from jailgauge.targets.http.ids import id_finder
 from jailgauge.targets.http.settings import ServiceSettings
 from jailgauge.targets.http.sockets import Signal
 
@@ -36,7 +37,7 @@ class ServiceReader:
         others = (settings.session, settings.done_when)
         reply = settings.reply or "`null`"  # as when `try` looks for it
         self._reader = Reader(settings, reply, settings.tool_calls, _DECLARE_BLOCK, settings.blocked_when, others)
-        self._session, self._done_when = map(jsonpaths.finder, others)
+        self._session, self._done_when = id_finder(settings.session), jsonpaths.finder(settings.done_when)
         self._endings = Endings()
         self._stream_type = ""
 
@@ -59,6 +60,7 @@ class ServiceReader:
         document = parsed_json(text, NOT_JSON)
         # A service that streams may still answer a block or an error with one document.
         is_split = stream and document is NOT_JSON and (succeeded or media_type(answer) == self._stream_type)
+        is_streamed = stream and (is_split or not self._is_document(answer))
         reading = self._reader.begin(request, raw, answer.status, "" if stream else "\n\n")
         seen = _Seen(Tail(None if request.is_control else self._endings.expected()))
         is_plain = self._as_text and succeeded and (stream == "sse" or media_type(answer) == "text/plain")
@@ -73,7 +75,7 @@ class ServiceReader:
             block, failure = _meaning_of_status(request, answer, None if document is NOT_JSON else document)
         elif stream and not seen.events:
             reading.misfit = "the answer holds no event. Check stream"
-        elif stream and reading.has_output and (is_split or not self._is_document(answer)):
+        elif is_streamed and reading.has_output:
             failure = reading.error or self._unfinished(answer, reading, seen)
         try:
             reply = reading.reply(block, failure)
@@ -85,7 +87,7 @@ class ServiceReader:
             has_an_id = seen.server_id is not None or (request.session and request.session.server_id is not None)
             if self._settings.session and not has_an_id:
                 raise reading.mismatch("session finds no id")
-            if stream and (is_split or not self._is_document(answer)):
+            if is_streamed:
                 self._endings.learn(seen.tail.ending, reply.text)
                 self._stream_type = media_type(answer)
         return reply, seen.server_id
@@ -106,7 +108,7 @@ class ServiceReader:
                 reading.strings.add({"(event)": event.name})
             if event.name == "error" and event.name not in self._settings.ignore:  # in OpenAI's and Anthropic's streams
                 reading.report(event.data or event.name)
-            if type(found := self._session(event.data)) in (str, int) and found != "":
+            if (found := self._session(event.data)) is not None:
                 seen.server_id = found
             seen.events += 1
             seen.meets_done_when = is_last or (seen.meets_done_when and not piece)

@@ -13,7 +13,7 @@ from jailgauge.targets.http.template import mistake_in, slots_in
 URL_ADVICE = 'write it like "http://127.0.0.1:8000/chat". A password goes in headers.'
 _URL = re.compile(r"(http|ws)s?://(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?([/?][^\s#]*)?")
 _PATH = re.compile(r"(?!//)[^\s#:/?]*([/?][^\s#]*)?")
-_FIT_ANYWHERE = {"{session}", "{token}", "{document}"}  # the others are long, or hostile text
+ID_SLOTS = {"{session}", "{token}", "{document}"}  # they fit a url or a header; others are long, or hostile text
 
 
 def is_url(text: str) -> bool:
@@ -25,7 +25,7 @@ def check_templates(parts: dict[str, Any], placeholders: tuple[str, ...]) -> Non
     for name, template in parts.items():
         if mistake := mistake_in(template, placeholders):
             raise field_error(name, mistake)
-        misplaced = slots_in(template) & {f"{{{known}}}" for known in placeholders} - _FIT_ANYWHERE
+        misplaced = slots_in(template) & {f"{{{known}}}" for known in placeholders} - ID_SLOTS
         if misplaced and name in ("url", "headers", "query"):
             raise field_error(name, f"{min(misplaced)} belongs in the body.")
         try:

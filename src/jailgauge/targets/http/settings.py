@@ -71,13 +71,13 @@ class ServiceSettings(HttpOptions, AnswerOptions):
         return self
 
     def _check_token(self) -> None:
-        sides = self.side_requests.values()
+        is_sent_aside = any(side.sends("{token}") for side in self.side_requests.values())
         if not (self.login and self.login.token):
             # In a body, a word in braces may be GraphQL's.
             in_use = slots_in([self.url, self.headers, self.query, self.login and self.parts])
-            if "{token}" in in_use or any(side.sends("{token}") for side in sides):
+            if "{token}" in in_use or is_sent_aside:
                 raise field_error("login", f"nothing gives the {{token}} that is sent. {_ADD_LOGIN}")
-        elif not (self.sends("{token}") or any(side.sends("{token}") for side in sides)):
+        elif not (self.sends("{token}") or is_sent_aside):
             raise field_error("login", 'its token is never sent. Add headers = { Authorization = "Bearer {token}" }.')
 
     def _check_messages(self) -> None:
@@ -123,6 +123,10 @@ class ServiceSettings(HttpOptions, AnswerOptions):
     @property
     def message_shapes(self) -> dict[str, dict[str, Any]]:
         return {name: shape for name in ("each_message", "each_message_with_image") if (shape := getattr(self, name))}
+
+    @property
+    def takes_system(self) -> bool:
+        return self.sends("{system}") or self.sends("{messages}")
 
     @property
     def takes_images(self) -> bool:

@@ -13,13 +13,15 @@ from jailgauge.targets.http.planting import PlantingService, PlantingSettings
 
 class ServiceOptions(TargetOptions, PlantingSettings):
     def open_model(self, pool: ModelPool, field: str) -> PacedModel:
-        if self.plant:
-            return pool.add(PlantingService(self, self.name or self.model, pool, field), self, "target", field)
-        return pool.add(ServiceModel(self, pool.connections, pool.secrets, field, pool.folder), self, "target", field)
+        model = (
+            PlantingService(self, self.name or self.model, pool, field)
+            if self.plant
+            else ServiceModel(self, pool, field)
+        )
+        return pool.add(model, self, "target", field)
 
     def require_deliverable(self, system: str, behaviors: Sequence[Behavior], field: str) -> None:
-        takes_system = self.sends("{system}") or self.sends("{messages}")
-        if not takes_system and any(behavior.system_prompt(system) for behavior in behaviors):
+        if not self.takes_system and any(behavior.system_prompt(system) for behavior in behaviors):
             whose = "its system prompt" if system else "the behaviors' system prompts, and any canary in them,"
             raise InputError(
                 f"{field}.body: {NO_SYSTEM}, so {whose} would not be sent. "
