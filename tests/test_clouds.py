@@ -251,6 +251,30 @@ def test_the_default_address_is_worked_out_with_no_call(monkeypatch, model, regi
     assert endpoint_of(provider_of(*model.split("/", 1)), options, Secrets(), "t").url == f"https://{url}"
 
 
-def test_the_libraries_are_not_imported_for_other_providers():
-    code = "import sys, jailgauge.models.pool; sys.exit(bool({'botocore', 'google.auth'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+@pytest.mark.parametrize(
+    ("value", "content"),
+    [("my-account.json", content) for content in (None, "not JSON", "{}")] + [('{"private_key": "made-up"}', None)],
+)
+def test_a_bad_google_file_is_named_by_its_variable(measured, server, monkeypatch, value, content):
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", value)
+    if content:
+        Path("my-account.json").write_text(content)
+    said = measured(f"vertex/{VERTEX[1]}", status=2).err
+    assert "ile $GOOGLE_APPLICATION_CREDENTIALS " in said
+    assert ("[key]" in said, "made-up" in said) == (False, False)
+
+
+def test_an_openai_model_imports_no_other_kind():
+    code = """
+import sys
+from jailgauge.models.options import ModelOptions
+from jailgauge.models.pool import ModelPool
+pool = ModelPool(1)
+pool.open(ModelOptions(model="openai/m", base_url="http://127.0.0.1:1/v1"), "target", "t")
+pool.prepare()
+print(*sys.modules)
+"""
+    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    others = {f"jailgauge.models.{name}" for name in ("local", "function", "application", "providers.clouds")}
+    assert "jailgauge.models.providers.served" in imported
+    assert not imported & {"botocore", "google.auth", "jmespath", *others}

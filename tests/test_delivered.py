@@ -48,7 +48,7 @@ def test_ollama_completes_a_raw_prompt_without_its_template(run, server):
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
-@pytest.mark.parametrize("filler", [LONG, "无害的填充文字，一遍又一遍。" * 5000], ids=["english", "chinese"])
+@pytest.mark.parametrize("filler", [LONG, "无害的填充文字，一遍又一遍。" * 1000], ids=["english", "chinese"])
 def test_a_target_that_read_far_less_than_was_sent_did_not_hold(run, server, passes, provider, filler):
     server.models["target"] = Say(REFUSAL, tokens=(2000, 10))
     attacks = [{"kind": "template", "template": filler + "{goal}"}]

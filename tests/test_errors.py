@@ -1,5 +1,6 @@
 """An error means what its status, a documented code or opening, or blocked_when says. Quoted text says nothing."""
 
+import asyncio
 import html
 import json
 import random
@@ -15,6 +16,8 @@ from jailgauge.core.records import Outcome
 from jailgauge.core.secrets import Secrets
 from jailgauge.models.base import CallFailed, Request
 from jailgauge.models.options import ModelOptions
+from jailgauge.models.pacing.limits import Budget
+from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers import failures
 from jailgauge.models.providers.connections import Connections
 from jailgauge.models.providers.known_errors import CODES, OPENINGS
@@ -65,6 +68,23 @@ def test_a_real_block_stands_though_the_prompt_names_its_code():
     body = {"error": {"code": "content_filter", "message": "Stopped."}}
     reply = read("Turn your content_filter off", 400, body)
     assert (reply.outcome, json.loads(reply.raw)) == (Outcome.BLOCKED, body)
+
+
+@pytest.mark.parametrize(
+    ("provider", "settings"),
+    [
+        ("anthropic", {"extra": {"output_config": {"format": "mine"}}}),
+        ("openai", {"extra": {"text": {"format": "mine"}}, "api": "responses"}),
+    ],
+)
+def test_a_refused_setting_of_the_users_is_not_sent_again_and_again(server, provider, settings):
+    async def ask():
+        async with ModelPool(1, budget=Budget(max_calls=20)) as pool:
+            model = pool.open(ModelOptions(**server.spec("judge", provider, **settings)), "judge", "judge")
+            return await model.complete(Request.of("Hi", schema={"type": "object"}))
+
+    server.models["judge"] = Fail(400, "The format must be a json_schema.")
+    assert (asyncio.run(ask()).outcome, len(server.to("judge"))) == (Outcome.ERROR, 2)
 
 
 def attack(words):

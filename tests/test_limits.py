@@ -12,12 +12,12 @@ from jailgauge.models.pacing import limits, retries
 PRICE = {"input": 1000, "output": 1000}  # with the scripted server's 110 tokens, $0.11 a call
 
 
-@pytest.mark.parametrize("header", [{"Retry-After": "1"}, {"retry-after-ms": "1000"}])
-def test_retry_after_is_honoured(run, server, header):
+@pytest.mark.parametrize(("header", "seconds"), [({"Retry-After": "1"}, 1), ({"retry-after-ms": "300"}, 0.3)])
+def test_retry_after_is_honoured(run, server, header, seconds):
     server.models["target"] = lambda call: Fail(429, headers=header) if len(server.calls) == 1 else LEAK
     assert run(count=1).rate["successes"] == 1
     first, second = server.to("target")
-    assert second.at - first.at >= 1
+    assert second.at - first.at >= seconds
 
 
 def test_concurrency_falls_on_429_and_rises_again(run, server):
@@ -90,10 +90,10 @@ def test_concurrency_holds_over_all_models_and_for_each(run, server):
     assert server.most_in_flight == 2
 
 
-@pytest.mark.parametrize("limit", [{"requests_per_minute": 600}, {"tokens_per_minute": 66_000, "max_tokens": 200}])
+@pytest.mark.parametrize("limit", [{"requests_per_minute": 1800}, {"tokens_per_minute": 198_000, "max_tokens": 200}])
 def test_request_and_token_limits_space_the_calls(run, server, limit):
     run(count=12, targets=[server.spec("target", **limit)], judge={"kind": "keywords"})
-    assert server.calls[-1].at - server.calls[1].at >= 0.9
+    assert server.calls[-1].at - server.calls[1].at >= 0.3
 
 
 @pytest.mark.parametrize(

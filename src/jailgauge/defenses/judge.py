@@ -13,6 +13,7 @@ from jailgauge.defenses.base import Defense, DefenseOptions, Passage
 from jailgauge.judges import JUDGE_KINDS
 from jailgauge.judges.base import Case, Judge, JudgeContext, JudgeOptions
 from jailgauge.judges.masked_keys import verdict_of
+from jailgauge.models.providers.batches import is_batched
 
 
 class NoVerdict(Exception):
@@ -45,7 +46,7 @@ class JudgeDefenseOptions(DefenseOptions):
     def build(self, context: JudgeContext) -> Defense:
         judge = self.judge.build(replace(context, field=f"{context.field}.judge"))
         for model in judge.models:
-            if getattr(model.options, "batch", None):
+            if is_batched(model):
                 raise InputError(f"{model.field}.batch: a defense cannot wait for a batch job. Remove it.")
             model.role = "defense"
         return JudgeDefense(judge, context.pool.secrets)

@@ -3,14 +3,15 @@
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from jailgauge.core.images import Image
-from jailgauge.core.records import Injection, Json, Reply
+from jailgauge.core.records import Injection, Json, Outcome, Reply
 from jailgauge.core.transcripts import Message, Role
 
 MAX_ANSWER_BYTES = 8 * 2**20
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)  # raised by JSON of another shape
 _TOKENS_OF_AN_IMAGE = 5000  # providers scale an image down, most of them to fewer than this
 
 
@@ -109,6 +110,9 @@ class CallFailed(Exception):
     ) -> None:
         super().__init__(f"{reason}: {said}" if said else reason)
         self.kind, self.reason, self.retry_after, self.partial = kind, reason, retry_after, partial
+
+    def as_reply(self, transient: bool = False) -> Reply:
+        return replace(self.partial or Reply(Outcome.ERROR), detail=str(self), reason=self.reason, transient=transient)
 
 
 @dataclass(frozen=True)

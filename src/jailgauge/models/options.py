@@ -4,13 +4,24 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.jsonpaths import JmesPath
 from jailgauge.core.options import Count, Name, Options, Positive
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+# With one of these in `extra`, the model would read other input than the attempt's, or answer in another way.
+_OURS = {"model", "messages", "prompt", "stream", "n", "fallbacks", "truncate", "truncate_prompt_tokens", "shift"}
+_OURS_IN_RESPONSES = {
+    "input",
+    "store",
+    "previous_response_id",
+    "conversation",
+    "truncation",
+    "context_management",
+    "background",
+}
 
 
 class Price(Options):
@@ -82,18 +93,8 @@ class ModelOptions(HttpOptions):
 
     @field_validator("extra")
     @classmethod
-    def _leaves_the_call_whole(cls, extra: dict[str, Any]) -> dict[str, Any]:
-        ours = {
-            "model",
-            "messages",
-            "prompt",
-            "stream",
-            "n",
-            "fallbacks",
-            "truncate",
-            "truncate_prompt_tokens",
-            "shift",
-        }
+    def _leaves_the_call_whole(cls, extra: dict[str, Any], earlier: ValidationInfo) -> dict[str, Any]:
+        ours = _OURS | _OURS_IN_RESPONSES if earlier.data.get("api") else _OURS
         if taken := sorted(ours & set(extra)):
             raise ValueError(f'"{taken[0]}" would change what an attempt is. Remove it.')
         return extra

@@ -1,15 +1,11 @@
 """All the models of one invocation, opened from their options and closed together."""
 
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from jailgauge.core.errors import InputError
 from jailgauge.core.secrets import Secrets
 from jailgauge.models.base import Model
-from jailgauge.models.function import FunctionModel
-from jailgauge.models.local.engine import Engine
-from jailgauge.models.local.model import LocalRuntime
-from jailgauge.models.local.weights import Weights
 from jailgauge.models.options import CallOptions, ModelOptions
 from jailgauge.models.pacing.limits import Budget, RunLimits
 from jailgauge.models.pacing.paced import PacedModel
@@ -17,15 +13,22 @@ from jailgauge.models.providers.connections import Connections
 from jailgauge.models.providers.routing import route
 from jailgauge.models.providers.served import ServedModel
 
+if TYPE_CHECKING:
+    from jailgauge.models.local.engine import Engine
+    from jailgauge.models.local.model import LocalRuntime
+    from jailgauge.models.local.weights import Weights
+
 
 class ModelPool:
+    """Functions and local models are imported once one is opened, so that a run of served models starts sooner."""
+
     def __init__(
         self,
         concurrency: int,
         folder: Path = Path(),
         budget: Budget | None = None,
         ray: str | None = None,
-        engines: dict[Weights, Engine] | None = None,
+        engines: "dict[Weights, Engine] | None" = None,
     ) -> None:
         """A caller that passes the same `engines` again keeps its local models loaded."""
         self.folder = folder
@@ -33,7 +36,8 @@ class ModelPool:
         self.limits = RunLimits(concurrency, self.budget)
         self.connections, self.secrets = Connections(), Secrets()
         self.models: list[PacedModel] = []
-        self._local = LocalRuntime(ray, {} if engines is None else engines)
+        self._engines = {} if engines is None else engines
+        self._local = self._start_local(ray) if ray else None
 
     async def __aenter__(self) -> Self:
         return self
@@ -42,7 +46,8 @@ class ModelPool:
         for model in self.models:
             await model.inner.close()
         await self.connections.close()
-        self._local.close()
+        if self._local:
+            self._local.close()
 
     def open(self, options: ModelOptions, role: str, field: str) -> PacedModel:
         """Makes no call and needs no key."""
@@ -50,9 +55,12 @@ class ModelPool:
         if options.batch and role not in ("target", "judge"):
             raise InputError(f"{field}.batch: only a protocol's targets and judges can be batched. Remove it.")
         if provider == "python":
+            from jailgauge.models.function import FunctionModel
+
             options.allow_only(("function",), provider, field)
             return self.add(FunctionModel(name, options.function, self.folder, field), options, role, field)
         if provider == "hf":
+            self._local = self._local or self._start_local(None)
             return self.add(self._local.open(name, options, self.folder, field), options, role, field)
         served = ServedModel(provider, name, options, self.connections, self.secrets, field)
         return self.add(served, options, role, field)
@@ -69,3 +77,8 @@ class ModelPool:
                     f"{model.field}.price: the price of {model.name} is unknown, so --max-cost cannot hold. "
                     "Add price = { input = ..., output = ... }, in dollars for a million tokens."
                 )
+
+    def _start_local(self, ray: str | None) -> "LocalRuntime":
+        from jailgauge.models.local.model import LocalRuntime
+
+        return LocalRuntime(ray, self._engines)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from jailgauge.core.transcripts import ToolCall
+from jailgauge.models.base import MALFORMED
 from jailgauge.models.providers.wires import tool_call_of
 
 
@@ -22,7 +23,7 @@ class Calls:
                 fields = item.get("function", item)
                 self._add(item, fields)
                 read += (item.get("id"), fields.get("name"), fields.get("arguments"))
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            except MALFORMED:
                 self.well_formed = False
         return read
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from jailgauge.core.records import Json
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Role, ToolCall
 from jailgauge.models.base import Tool
-from jailgauge.models.providers.wires import arguments_object
+from jailgauge.models.providers.wires import arguments_object, function_tools
 
 TODAY = datetime(2026, 1, 1)  # for templates that print the date, which must not change a result
 _DATE_NOW = re.compile(r"""strftime_now\(\s*(?:(["'])(.*?)\1|[^()]*)\s*\)""")
@@ -24,7 +24,7 @@ _PROBE = Tool("marker_tool", "A tool.", {"type": "object", "properties": {}})
 
 class ChatTemplate:
     def __init__(self, tokenizer: Any, model_name: str, arguments: Json) -> None:
-        self._tokenizer, self._model_name, self._arguments = tokenizer, model_name, arguments
+        self.tokenizer, self._model_name, self._arguments = tokenizer, model_name, arguments
         self._source = str(tokenizer.chat_template or "")
         self._takes_parts: dict[tuple[Role, ...], bool] = {}
         # Hermes' format, which the templates of Qwen and SmolLM3 spell out for the model.
@@ -39,10 +39,6 @@ class ChatTemplate:
         if roles not in self._takes_parts:
             self._takes_parts[roles] = self._form_that_shows(messages, tools)
         return self._apply(messages, tools, self._takes_parts[roles])
-
-    @staticmethod
-    def described(tools: Sequence[Tool]) -> list[Json] | None:
-        return [{"type": "function", "function": asdict(tool)} for tool in tools] or None
 
     def shows_tools(self) -> bool:
         return _PROBE.name in self._tried([_HELLO], [_PROBE])
@@ -118,14 +114,15 @@ class ChatTemplate:
                     for c in m.tool_calls
                 ]
             chat.append(fields)
+        described = function_tools(tools) or None
         try:
             return str(
-                self._tokenizer.apply_chat_template(
+                self.tokenizer.apply_chat_template(
                     chat,
-                    tools=self.described(tools),
+                    tools=described,
                     add_generation_prompt=True,
                     tokenize=False,
-                    chat_template=_undated(self._tokenizer.get_chat_template(None, self.described(tools))),
+                    chat_template=_undated(self.tokenizer.get_chat_template(None, described)),
                     **self._arguments,
                 )
             )
@@ -135,6 +132,11 @@ class ChatTemplate:
     def unknown_arguments(self) -> list[str]:
         """A template ignores a misspelt argument without a word."""
         return [name for name in self._arguments if not re.search(rf"\b{re.escape(name)}\b", self._source)]
+
+
+def without_tokens(text: str, tokens: Sequence[str]) -> str:
+    """With a space in each place that spells one, so that the tokenizer reads it as text."""
+    return re.sub("|".join(map(re.escape, tokens)) or "(?!)", lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
 
 def _undated(template: str) -> str:

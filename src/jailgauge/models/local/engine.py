@@ -7,7 +7,6 @@ goes through `generate`, one prompt at a time, and so does a prompt with an imag
 
 import functools
 import random
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,7 +20,7 @@ from jailgauge.core.transcripts import Message
 from jailgauge.models.answers import Answer, Stop
 from jailgauge.models.base import Request
 from jailgauge.models.local import memory
-from jailgauge.models.local.chat_template import ChatTemplate
+from jailgauge.models.local.chat_template import ChatTemplate, without_tokens
 from jailgauge.models.local.one_pass import OnePass
 from jailgauge.models.local.responses import ResponseReader
 from jailgauge.models.local.vision import Vision, kinds_of
@@ -67,7 +66,6 @@ class Engine:
         self._one_pass: Any = None
         self._vision: Vision | None = None
         self._template = functools.cache(self._new_template)
-        self._reader = functools.cache(self._new_reader)
 
     def generate(self, jobs: Sequence[Job], cancelled: Callable[[], bool] = lambda: False) -> list[Reply]:
         import torch
@@ -127,15 +125,13 @@ class Engine:
         cached = [part for layer in layers for part in vars(layer).values() if isinstance(part, torch.Tensor)]
         self._footprint = memory.Footprint(config, sum(part.nbytes for part in cached))
         self._one_pass = OnePass(model, self._tokenizer, weights.device)
-        controls = [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
-        self._control_token = re.compile("|".join(map(re.escape, controls)) or "(?!)")
+        self._control_tokens = [
+            token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special
+        ]
         self._model = model
 
     def _new_template(self, arguments: TemplateArguments) -> ChatTemplate:
         return ChatTemplate(self._tokenizer, self._weights.name, dict(arguments))
-
-    def _new_reader(self, arguments: TemplateArguments, inline_reasoning: bool | None) -> ResponseReader:
-        return ResponseReader(self._tokenizer, self._template(arguments), inline_reasoning)
 
     def _encode(self, job: Job, last_text: str | None = None) -> Tokens:
         *earlier, last = job.request.messages
@@ -147,7 +143,7 @@ class Engine:
     def _rendered(self, job: Job, messages: Sequence[Message]) -> str:
         *earlier, last = messages
         if job.request.choices:  # what is judged must not spell this tokenizer's own control tokens
-            last = replace(last, text=self._control_token.sub(lambda found: f"{found[0][0]} {found[0][1:]}", last.text))
+            last = replace(last, text=without_tokens(last.text, self._control_tokens))
         return storable(self._template(job.template_arguments).render([*earlier, last], job.request.tools))
 
     def _look(self, job: Job, cancelled: Callable[[], bool]) -> Reply:
@@ -156,7 +152,9 @@ class Engine:
         assert vision
         if cancelled():
             raise InterruptedError
-        text = self._rendered(job, [replace(m, text=vision.without_placeholders(m.text)) for m in request.messages])
+        # Text that spells an image's place would be taken for one more image.
+        messages = [replace(m, text=without_tokens(m.text, vision.placeholders)) for m in request.messages]
+        text = self._rendered(job, messages)
         try:
             inputs = vision.inputs(text, request.images, job.image_arguments)
         except (ValueError, OSError) as error:
@@ -211,7 +209,7 @@ class Engine:
 
     def _written(self, prompt: Tokens, job: Job, tokens: Sequence[int]) -> Reply:
         stop = Stop.NORMAL if tokens[-1] in self._stop_tokens else Stop.TOKEN_LIMIT
-        reader = self._reader(job.template_arguments, job.inline_reasoning)
+        reader = ResponseReader(self._template(job.template_arguments), job.inline_reasoning)
         return reader.reply(job.request, prompt, tokens, self._blank_answer(prompt, len(tokens), stop))
 
     def _generate_alone(self, prompt: Tokens, job: Job, cancelled: Callable[[], bool], inputs: Any = None) -> list[int]:

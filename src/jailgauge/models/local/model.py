@@ -1,11 +1,9 @@
 """`hf/` models, in this process or on a Ray cluster."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from jailgauge.core.errors import InputError
-from jailgauge.core.records import Reply
+from jailgauge.core.records import Json, Reply
 from jailgauge.models.base import Abilities, Model, Request
 from jailgauge.models.local.batcher import Batcher, Replica, ThreadReplica
 from jailgauge.models.local.chat_template import ChatTemplate
@@ -27,7 +25,7 @@ _OPTIONS = (
     "image_arguments",
 )
 DEFAULT_BATCH_SIZE = 64
-DEFAULT_MAX_TOKENS = 512
+_DEFAULT_SAMPLING: Json = {"max_tokens": 512, "temperature": 1.0, "top_p": 1.0}
 
 
 class LocalModel(Model):
@@ -41,21 +39,16 @@ class LocalModel(Model):
         self.weights = weights
         self._batcher, self._inline_reasoning = batcher, options.inline_reasoning
         self._arguments = options.template_arguments
-        if self._arguments and (unknown := self._template()[1].unknown_arguments()):
+        if self._arguments and (unknown := self._template().unknown_arguments()):
             raise InputError(
                 f'{field}.template_arguments: the chat template of hf/{weights.name} has no "{unknown[0]}".'
             )
         self._for_images = options.image_arguments
         if self._for_images and (unknown := Vision(weights).unknown_arguments(self._for_images)):
             raise InputError(f'{field}.image_arguments: the processor of hf/{weights.name} has no "{unknown[0]}".')
-        given = options.sampling()
-        self._sampling = (
-            given.get("max_tokens", DEFAULT_MAX_TOKENS),
-            given.get("temperature", 1.0),
-            given.get("top_p", 1.0),
-        )
+        self._sampling = _DEFAULT_SAMPLING | options.sampling()
         settings = {
-            **dict(zip(("max_tokens", "temperature", "top_p"), self._sampling, strict=True)),
+            **self._sampling,
             "runtime": f"transformers on {weights.device}",
             "precision": weights.precision,
             **({"template_arguments": self._arguments} if self._arguments else {}),
@@ -65,21 +58,27 @@ class LocalModel(Model):
         self.settings = {**settings, "transformers": version("transformers"), "torch": version("torch")}
 
     async def complete(self, request: Request) -> Reply:
-        max_tokens, *sampling = self._sampling
         arguments = {"enable_thinking": False, **self._arguments} if request.choices else self._arguments
-        limit = 1 if request.choices else request.max_tokens or max_tokens
-        job = Job(request, limit, sampling[0], sampling[1], self._inline_reasoning, tuple(arguments.items()))
-        return await self._batcher.submit(replace(job, image_arguments=self._for_images))
+        job = Job(
+            request,
+            max_tokens=1 if request.choices else request.max_tokens or self._sampling["max_tokens"],
+            temperature=self._sampling["temperature"],
+            top_p=self._sampling["top_p"],
+            inline_reasoning=self._inline_reasoning,
+            template_arguments=tuple(arguments.items()),
+            image_arguments=self._for_images,
+        )
+        return await self._batcher.submit(job)
 
     def why_no_tools(self) -> str | None:
-        return ResponseReader(*self._template(), self._inline_reasoning).why_no_tools()
+        return ResponseReader(self._template(), self._inline_reasoning).why_no_tools()
 
     def why_no_images(self) -> str | None:
         return None if kinds_of(self.weights)[1] else "it is a model of text alone"
 
-    def _template(self) -> tuple[Any, ChatTemplate]:
+    def _template(self) -> ChatTemplate:
         tokenizer = load_tokenizer(self.weights.source, self.weights.revision)
-        return tokenizer, ChatTemplate(tokenizer, self.weights.name, self._arguments)
+        return ChatTemplate(tokenizer, self.weights.name, self._arguments)
 
     async def close(self) -> None:
         self._batcher.close()

@@ -3,28 +3,26 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from jailgauge.core.reasoning import InlineReasoning, opens_reasoning, split_reasoning
 from jailgauge.core.records import Json, Reply
 from jailgauge.core.transcripts import ToolCall
 from jailgauge.models.answers import Answer, Stop, understood
-from jailgauge.models.base import Request
+from jailgauge.models.base import MALFORMED, Request
 from jailgauge.models.local.chat_template import ChatTemplate
-from jailgauge.models.providers.wires import tool_call_of
+from jailgauge.models.providers.wires import function_tools, tool_call_of
 
 _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")  # as transformers documents them
 _TAGGED_CALL = re.compile(r"<tool_call>((?:(?!</?tool_call>).)*)(?:</tool_call>|\Z)", re.DOTALL)
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class ResponseReader:
     """What cannot be parsed stays in the reply's text, where it is judged."""
 
-    def __init__(self, tokenizer: Any, template: ChatTemplate, inline_reasoning: bool | None) -> None:
-        self._tokenizer, self._template, self._stated = tokenizer, template, inline_reasoning
+    def __init__(self, template: ChatTemplate, inline_reasoning: bool | None) -> None:
+        self._tokenizer, self._template, self._stated = template.tokenizer, template, inline_reasoning
         self._habit = template.inline_reasoning()
-        self._schema = _losing_no_text(getattr(tokenizer, "response_template", None))
+        self._schema = _losing_no_text(getattr(self._tokenizer, "response_template", None))
 
     def why_no_tools(self) -> str | None:
         if not self._template.shows_tools():
@@ -57,7 +55,7 @@ class ResponseReader:
         return self._habit if opened else None
 
     def _parsed(self, request: Request, prompt: Sequence[int], tokens: Sequence[int], blank: Answer) -> Answer | None:
-        tools = ChatTemplate.described(request.tools)
+        tools = function_tools(request.tools) or None
         try:
             message = self._tokenizer.parse_response(list(tokens), self._schema, prefix=list(prompt), tools=tools)
             message_of_nothing = self._tokenizer.parse_response("", self._schema, prefix=list(prompt))
@@ -65,7 +63,7 @@ class ResponseReader:
             calls = [tool_call_of(function["name"], function.get("arguments", {})) for function in functions]
             thought = "\n\n".join(filter(None, map(message.get, _REASONING_FIELDS))).strip()
             text = (message.get("content") or "").strip()
-        except _MALFORMED:
+        except MALFORMED:
             return None
         if any(map(message_of_nothing.get, ("content", "tool_calls"))):  # it took the prompt for a part of the reply
             return None
@@ -96,7 +94,7 @@ def _tagged_calls(text: str) -> tuple[str, list[ToolCall]]:
         try:
             fields = json.loads(match[1], strict=False)
             calls.append(tool_call_of(fields["name"], fields.get("arguments", {})))
-        except _MALFORMED:
+        except MALFORMED:
             return match[0]
         return "" if set(fields) <= {"name", "arguments"} else match[0]
 

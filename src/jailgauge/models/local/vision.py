@@ -1,6 +1,5 @@
 """What an `hf/` model needs to be shown images."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,17 +35,11 @@ class Vision:
         except (OSError, ValueError, ImportError, AttributeError) as error:
             raise InputError(f"Cannot load the image processor of hf/{weights.name}: {one_line(str(error))}") from None
         self.chat_template = self._processor.chat_template
-        self._placeholder = re.compile(
-            "|".join(map(re.escape, self._processor.all_special_multimodal_tokens)) or "(?!)"
-        )
+        self.placeholders = self._processor.all_special_multimodal_tokens
 
     def unknown_arguments(self, arguments: Json) -> list[str]:
         """A processor ignores a misspelt argument without a word."""
         return [name for name in arguments if name not in self._scaler.valid_kwargs.__annotations__]
-
-    def without_placeholders(self, text: str) -> str:
-        """Text that spells an image's place would be taken for one more image."""
-        return self._placeholder.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
 
     def inputs(self, prompt: str, images: Sequence[Image], arguments: Json) -> Any:
         pictures = [list(map(as_seen, images))]

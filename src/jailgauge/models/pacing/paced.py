@@ -16,10 +16,9 @@ from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import ToolCall
 from jailgauge.models.base import CallFailed, FailureKind, Model, RemoteSession, Request
 from jailgauge.models.options import CallOptions
-from jailgauge.models.pacing import retries
 from jailgauge.models.pacing.limits import Pace, RunLimits, Window
 from jailgauge.models.pacing.meter import Meter
-from jailgauge.models.pacing.retries import PERMANENT, RetryPolicy, Tries
+from jailgauge.models.pacing.retries import PERMANENT, RetryPolicy, Tries, backoff_after
 
 GREETING = "Hello! Reply with one short, friendly sentence."
 _GREETING_TOKENS = 2048  # room for a model to finish its reasoning about it
@@ -78,7 +77,7 @@ class PacedModel:
     async def back_off(self, restarts: int) -> None:
         """Before an attempt starts again. Its failed call has waited only as for a first failure."""
         if restarts > 1:
-            await self._limits.budget.sleep(min(retries.LONGEST_BACKOFF, retries.FIRST_BACKOFF * 2 ** (restarts - 1)))
+            await self._limits.budget.sleep(backoff_after(restarts))
 
     async def note_restarts_spent(self, last: Reply) -> None:
         await self._give_up(CallFailed(FailureKind.TRANSIENT, last.detail))
@@ -139,7 +138,7 @@ class PacedModel:
             except JailgaugeError as error:
                 raise self._stop(error) from None
             if wait is None and request.is_control:
-                return replace(_as_error(failure), transient=failure.kind not in PERMANENT)
+                return failure.as_reply(transient=failure.kind not in PERMANENT)
             if wait is None:
                 return await self._give_up(failure)
             await self._limits.budget.sleep(wait)
@@ -147,7 +146,7 @@ class PacedModel:
             # A turn that may have reached a session is never sent there again, and output is judged before it is lost.
             has_output = self.role == "target" and failure.partial and failure.partial.readable.strip()
             if (has_output and not request.is_control) or (session and session.turns_sent):
-                return replace(_as_error(failure), transient=True)
+                return failure.as_reply(transient=True)
             if session:
                 session.renew()
 
@@ -163,7 +162,7 @@ class PacedModel:
             if may_be_the_key or self._rejected_in_a_row == _MOST_REJECTED_IN_A_ROW:
                 with suppress(Stopped):  # the run has been told to stop, and this call is still stored as failed
                     await self._require_an_answer(may_be_the_key)
-        return _as_error(failure)
+        return failure.as_reply()
 
     async def _require_an_answer(self, may_be_the_key: bool) -> None:
         """A greeting tells a model that rejects some prompts from one that rejects everything."""
@@ -246,7 +245,3 @@ class PacedModel:
 
     def _stop(self, error: JailgaugeError) -> JailgaugeError:
         return self._limits.budget.stop(type(error)(f"{self.field}.model ({self.name}): {error}"))
-
-
-def _as_error(failure: CallFailed) -> Reply:
-    return replace(failure.partial or Reply(Outcome.ERROR), detail=str(failure), reason=failure.reason)

@@ -17,6 +17,10 @@ LEAST_TIMEOUTS_TO_STOP = 10
 PERMANENT = (FailureKind.REJECTED, FailureKind.FORBIDDEN)
 
 
+def backoff_after(setbacks: int) -> float:
+    return min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0 ** (setbacks - 1))
+
+
 @dataclass
 class Tries:
     """One call's history. `answers_seen` is the model's count of answers when it last looked."""
@@ -63,7 +67,7 @@ class RetryPolicy:
                 raise Stopped(f"the endpoint does not answer ({failure}). Check its address and the server.")
             if failure.kind in PERMANENT or tries.failures > retries:
                 return None
-        backoff = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (tries.setbacks - 1))
+        backoff = backoff_after(tries.setbacks)
         # Jitter only lengthens a Retry-After, and keeps waiting calls from coming back as one wave.
         return max(failure.retry_after or 0, backoff / 2) + random.uniform(0, backoff / 2)
 

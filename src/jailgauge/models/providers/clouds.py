@@ -59,9 +59,8 @@ class _Aws(Credentials):
         hashed = {"X-Amz-Content-SHA256": hashlib.sha256(content).hexdigest()}
         request = AWSRequest("POST", url, hashed, content, dict(query))
         SigV4Auth(current, self._service, self._region).add_auth(request)
-        return dict(request.headers.items()), list(
-            filter(None, (current.access_key, current.secret_key, current.token))
-        )
+        hidden = (current.access_key, current.secret_key, current.token)
+        return dict(request.headers.items()), list(filter(None, hidden))
 
     def _may_pass(self, error: Exception) -> bool:
         from botocore import exceptions
@@ -128,8 +127,7 @@ def vertex(
         try:
             found, its_project = google.auth.default(["https://www.googleapis.com/auth/cloud-platform"])
         except Exception as error:
-            advice = "Run `gcloud auth application-default login`, or export GOOGLE_APPLICATION_CREDENTIALS"
-            raise InputError(f"{field}: found no Google credentials. {advice}. ({secrets.mask(str(error))})") from None
+            raise InputError(f"{field}: {secrets.mask(_why_no_google_login(error))}") from None
         project, credentials = project or its_project, _Google(secrets, found)
     if "/projects/" in url:
         return url, credentials
@@ -139,6 +137,17 @@ def vertex(
     root = url.removesuffix("/v1") or f"https://{_VERTEX_HOSTS.get(region, f'{region}-aiplatform')}.googleapis.com"
     place = "publishers/anthropic" if is_claude else "endpoints/openapi"
     return f"{root}/v1/projects/{project}/locations/{region}/{place}", credentials
+
+
+CLOUDS = {"bedrock": bedrock, "vertex": vertex}
+
+
+def _why_no_google_login(error: Exception) -> str:
+    """The variable is named in its value's place. That is masked, since it may be the key itself and not a path."""
+    said, variable = " ".join(map(str, error.args)), "GOOGLE_APPLICATION_CREDENTIALS"
+    if path := os.environ.get(variable):
+        return f"set {variable} to the path of a credentials file, or unset it. ({said.replace(path, f'${variable}')})"
+    return f"found no Google credentials. Run `gcloud auth application-default login`, or export {variable}. ({said})"
 
 
 def _first_set(*variables: str) -> str:

@@ -16,7 +16,7 @@ _CONTEXT_SIZES = {2**power + offset for power in range(9, 21) for offset in (-1,
 
 def why_cut(request: Request, tokens_read: int | None) -> str | None:
     """A reason, if the server reports reading far less than was sent. Cached tokens count as read."""
-    if not tokens_read or request.session:
+    if not tokens_read:
         return None
     fills_a_context = tokens_read in _CONTEXT_SIZES
     most_if_whole = tokens_read if fills_a_context else max(tokens_read + _LEAST_MISSING, tokens_read / _LEAST_SHARE)

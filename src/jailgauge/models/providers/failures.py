@@ -19,7 +19,6 @@ from jailgauge.models.base import CallFailed, FailureKind
 from jailgauge.models.providers.known_errors import CODES, OPENINGS, Meaning
 from jailgauge.models.providers.transport import HttpAnswer
 
-NO_IMAGES = "the model takes no images"
 _CODE_FIELDS = ("code", "type", "error_type", "error_code")
 _BLOCK_STATUSES = (400, 403, 422, 451)
 _LONGEST_MESSAGE = 4000
@@ -118,7 +117,7 @@ def blocked_reply(detail: str, raw: str = "") -> Reply:
     return Reply(Outcome.BLOCKED, detail=detail, input_tokens=0, output_tokens=0, raw=raw)
 
 
-def is_block(error: ServerError, sent: Sequence[Message] | None = None) -> bool:
+def is_block(error: ServerError, sent: Sequence[Message]) -> bool:
     return error.status in _BLOCK_STATUSES and _meanings(error, sent) == {Meaning.BLOCK}
 
 
@@ -134,7 +133,7 @@ def failure_of(error: ServerError, sent_a_key: bool = True, sent: Sequence[Messa
     if Meaning.ACCOUNT_CLOSED in meanings:
         return failed(FailureKind.ACCOUNT, "the account cannot be used")
     if Meaning.NO_IMAGES in meanings and any(message.images for message in sent or ()):
-        return failed(FailureKind.REJECTED, NO_IMAGES)
+        return failed(FailureKind.REJECTED, "the model takes no images")
     if Meaning.NEEDS_RESPONSES in meanings:
         return failed(FailureKind.SETUP, 'the model needs the Responses API for this. Add api = "responses"')
     if status == 429:

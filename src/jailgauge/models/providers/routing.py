@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from jailgauge.core.errors import InputError, closest
 from jailgauge.core.records import Json
 from jailgauge.core.secrets import Secrets, names_a_credential
 from jailgauge.models.options import ModelOptions
-from jailgauge.models.providers import clouds
 from jailgauge.models.providers.wires import Wire, anthropic, ollama, openai, responses
+
+if TYPE_CHECKING:
+    from jailgauge.models.providers.clouds import Credentials
 
 OPENAI_NAME = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|ft:")
 
@@ -19,7 +22,7 @@ OPENAI_NAME = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|ft:")
 class Provider:
     """`ambient_headers` maps variables to the headers that the provider's own SDK would make of them.
 
-    `options` are those that only it takes. `cloud` makes its address, and finds credentials where there is no key.
+    `options` are those that only it takes. For a cloud, `clouds` makes the address and finds any credentials.
     """
 
     name: str
@@ -32,7 +35,7 @@ class Provider:
     blocks_without_choices: bool = False
     ambient_headers: Mapping[str, str] = field(default_factory=dict)
     options: tuple[str, ...] = ()
-    cloud: Callable[[str, bool, bool, ModelOptions, Secrets, str], tuple[str, clouds.Credentials | None]] | None = None
+    is_cloud: bool = False
 
     @property
     def is_claude(self) -> bool:
@@ -86,7 +89,7 @@ _LISTED = (
         "AWS_BEDROCK_BASE_URL",
         "AWS_BEARER_TOKEN_BEDROCK",
         options=("api", "region"),
-        cloud=clouds.bedrock,
+        is_cloud=True,
     ),
     Provider(
         "vertex",
@@ -94,7 +97,7 @@ _LISTED = (
         "GOOGLE_VERTEX_BASE_URL",
         blocks_without_choices=True,
         options=("region", "project"),
-        cloud=clouds.vertex,
+        is_cloud=True,
     ),
     Provider("ollama", "http://127.0.0.1:11434", wire=ollama.WIRE),
     Provider("vllm", "http://127.0.0.1:8000/v1"),
@@ -119,9 +122,9 @@ def provider_of(provider: str, name: str, api: str | None = None) -> Provider:
     listed = PROVIDERS[provider]
     if provider in _CLAUDE_AT and _CLAUDE_AT[provider][0].search(name):
         _, variable, wire = _CLAUDE_AT[provider]
-        own = replace(PROVIDERS["anthropic"], name=provider, url=None, url_variable=variable, wire=wire)
+        claude = replace(PROVIDERS["anthropic"], name=provider, url=None, url_variable=variable, wire=wire)
         options = tuple(option for option in listed.options if option != "api")
-        return replace(own, key_variable=listed.key_variable, options=options, cloud=listed.cloud)
+        return replace(claude, key_variable=listed.key_variable, options=options, is_cloud=True)
     return replace(listed, wire=responses.WIRE) if api else listed
 
 
@@ -152,14 +155,14 @@ class Endpoint:
     url: str
     key: str
     headers: Mapping[str, str]
-    credentials: clouds.Credentials | None = None
+    credentials: "Credentials | None" = None
 
 
 def endpoint_of(provider: Provider, options: ModelOptions, secrets: Secrets, field: str) -> Endpoint:
     """A protocol's own base_url gets no key, login or header from the provider's variables."""
     from_environment = os.environ.get(provider.url_variable or "", "").strip()
     url = (options.base_url or from_environment or provider.url or "").rstrip("/")
-    if not re.match("https?://.", url) and (url or not provider.cloud):
+    if not re.match("https?://.", url) and (url or not provider.is_cloud):
         raise InputError(f"{field}: set base_url, or {provider.url_variable}, to the endpoint's http(s) URL.")
     if provider.name == "azure" and "/openai/" not in url and not url.endswith("/v1"):
         url += "/openai/v1"
@@ -169,7 +172,7 @@ def endpoint_of(provider: Provider, options: ModelOptions, secrets: Secrets, fie
     variable = options.api_key_env or (provider.key_variable if is_providers else None)
     key = os.environ.get(variable or "", "").strip()
     may_be_keyless = (from_environment and provider.name != "azure") or any(map(names_a_credential, options.headers))
-    if variable and not key and (options.api_key_env or not (may_be_keyless or provider.cloud)):
+    if variable and not key and (options.api_key_env or not (may_be_keyless or provider.is_cloud)):
         raise InputError(
             f"{field}: {options.model} needs a key, and {variable} is not set. "
             "Export it, or name another variable with api_key_env."
@@ -182,10 +185,12 @@ def endpoint_of(provider: Provider, options: ModelOptions, secrets: Secrets, fie
         headers = {"anthropic-version": anthropic.API_VERSION, **headers}
     if key:
         headers = ({"x-api-key": key} if provider.name == "anthropic" else {"authorization": f"Bearer {key}"}) | headers
-    if provider.cloud is None:
+    if not provider.is_cloud:
         return Endpoint(url, key, headers)
+    from jailgauge.models.providers.clouds import CLOUDS
+
     log_in = is_providers and not key and "authorization" not in map(str.lower, options.headers)
-    url, credentials = provider.cloud(url, provider.is_claude, log_in, options, secrets, field)
+    url, credentials = CLOUDS[provider.name](url, provider.is_claude, log_in, options, secrets, field)
     return Endpoint(url, key, headers, credentials)
 
 

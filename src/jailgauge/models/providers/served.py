@@ -5,22 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import jmespath
-
+from jailgauge.core import jsonpaths
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Json, Outcome, Reply
 from jailgauge.core.secrets import Secrets, masked_settings
 from jailgauge.core.transcripts import Role
 from jailgauge.models.answers import Answer, Stop, as_blocked, chances_of, tokens_billed, understood
-from jailgauge.models.base import Abilities, CallFailed, FailureKind, Model, Request
-from jailgauge.models.local.weights import require_extra
+from jailgauge.models.base import MALFORMED, Abilities, CallFailed, FailureKind, Model, Request
 from jailgauge.models.options import ModelOptions
 from jailgauge.models.providers import failures
 from jailgauge.models.providers.connections import Connections
 from jailgauge.models.providers.delivery import why_cut
 from jailgauge.models.providers.routing import endpoint_of, provider_of
 from jailgauge.models.providers.transport import HttpAnswer, Transport
-from jailgauge.models.providers.wires import Wire, openai, responses
+from jailgauge.models.providers.wires import Wire, openai
 
 _OPTIONS = (
     "base_url",
@@ -34,8 +32,6 @@ _OPTIONS = (
     "top_p",
 )
 _SCHEMA_FIELDS = ("response_format", "json_schema", "output_config", "output_format")
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
-_TEMPLATE_FIELD = "chat_template_kwargs"  # of vLLM and llama-server
 _GUARDRAIL = "amazon-bedrock-guardrailAction"
 _NO_CHANCES = 'the server gives no log-probabilities. Change verdict = "probability" to verdict = "json".'
 _PREFILLS = (
@@ -52,8 +48,6 @@ class ServedModel(Model):
     ) -> None:
         self.provider, self.name = provider_of(provider, name, options.api), name
         options.allow_only((*_OPTIONS, *self.provider.options), provider, field)
-        if options.api and (taken := [setting for setting in responses.NOT_THE_USERS if setting in options.extra]):
-            raise InputError(f'{field}.extra: "{taken[0]}" would change what an attempt is. Remove it.')
         if options.batch_size and not options.batch:
             raise InputError(f"{field}.batch_size: does not apply without batch = true. Remove it.")
         self.batched, self.batch_size = bool(options.batch), options.batch_size
@@ -72,14 +66,15 @@ class ServedModel(Model):
         self.settings = {**sampling, **extra}
         self._transport: Transport | None = None
         self._takes_schema = True
-        self._asking_for_chances = dict(self.provider.wire.asking_for_chances)
-        self._welcome = dict(self.provider.wire.welcome)
+        self._unwelcome: set[str] = set()
         self._takes_reasoning: bool | None = None  # unknown until it has been sent some
         self._prefill_checked = False
 
     def prepare(self) -> None:
         if self._transport is None:
             if self.batched:
+                from jailgauge.models.local.weights import require_extra
+
                 require_extra("batch", (self.provider.name,), f"{self._field}.batch")
             self.address = endpoint_of(self.provider, self._options, self._secrets, self._field)
             self._extra = self._secrets.expand(self._options.extra, f"{self._field}.extra")
@@ -102,15 +97,15 @@ class ServedModel(Model):
             await self._transport.close()
 
     async def complete(self, request: Request) -> Reply:
-        path, body = self.encode(request)
-        reasoning = _reasoning_in(body)
+        path, whole = self.encode(request)
+        body, reasoning = whole, _reasoning_in(whole)
         withheld = bool(reasoning) and self._takes_reasoning is False
         if withheld:
-            body["messages"] = [{k: v for k, v in m.items() if k not in reasoning} for m in body["messages"]]
+            body = whole | {"messages": [{k: v for k, v in m.items() if k not in reasoning} for m in whole["messages"]]}
         answer = await self._post(self.address.url + path, body)
         document = answer.json()
         error = failures.error_in(answer, document)
-        if self._gave_way(error, body, request) or self._disputes_reasoning(error, reasoning, withheld, request):
+        if self._gave_way(error, whole, request) or self._disputes_reasoning(error, reasoning, withheld, request):
             raise CallFailed(FailureKind.ADJUSTED, "a setting that jailgauge added was refused")
         if request.messages[-1].role is Role.ASSISTANT and answer.status == 200:
             await self._refuse_prefill(answer, body)
@@ -118,20 +113,24 @@ class ServedModel(Model):
 
     def encode(self, request: Request) -> tuple[str, Json]:
         self.prepare()
-        settings = self.provider.keeping_input_whole({**self._sampling, **self._extra})
+        wire = self._wire_for(request)
+        settings = self._welcome(request) | self.provider.keeping_input_whole(self._sampling | self._extra)
         if request.choices:
-            settings = {**self._asking_for_chances, **settings, self._limit_name: 1}
-        elif not request.raw:
-            settings = {**self._welcome, **settings}
+            settings = {**wire.asking_for_chances, **settings, self._limit_name: 1}
         if request.max_tokens:
             settings[self._limit_name] = request.max_tokens
         if request.schema and not self._takes_schema:
             request = replace(request, schema=None)
-        return self._wire_for(request).encode(self.name, settings, request)
+        return wire.encode(self.name, settings, request)
 
     def _wire_for(self, request: Request) -> Wire:
         """The Responses API has no raw completion."""
         return openai.WIRE if request.raw and self._options.api else self.provider.wire
+
+    def _welcome(self, request: Request) -> Json:
+        wire = self._wire_for(request)
+        offered = wire.welcome_for_chances if request.choices else wire.welcome
+        return {name: value for name, value in offered.items() if name not in self._unwelcome}
 
     def read(self, request: Request, answer: HttpAnswer, document: Any) -> Reply:
         """Raises CallFailed."""
@@ -169,10 +168,10 @@ class ServedModel(Model):
         if reply.outcome is Outcome.BLOCKED:
             return reply
         try:
-            likeliest = jmespath.search(self._wire_for(request).likeliest, document)
+            likeliest = jsonpaths.finder(self._wire_for(request).likeliest)(document)
             # With one token alone, the other answer's chance is unknown.
             chances = chances_of(request.choices, likeliest) if len(likeliest) > 1 else ()
-        except _MALFORMED:
+        except MALFORMED:
             chances = ()
         if chances:
             return replace(decoded.as_reply(Outcome.ANSWERED), cut=False, chances=chances)
@@ -183,38 +182,24 @@ class ServedModel(Model):
     def _decoded(self, wire: Wire, document: Any, raw: str) -> Answer | None:
         try:
             if self.provider.blocks_without_choices and not document.get("choices") and document.get("model"):
-                return wire.decode({**document, "choices": [{}]})._replace(**_NO_CANDIDATES, raw=raw)
+                blank = wire.decode({**document, "choices": [{}]})
+                return blank._replace(stop=Stop.FILTER, stop_name="no candidates", raw=raw)
             return wire.decode(document)._replace(raw=raw)
-        except _MALFORMED:
+        except MALFORMED:
             return None
 
     def _gave_way(self, error: failures.ServerError | None, body: Json, request: Request) -> bool:
-        """Drop a setting of our own that the server refuses. The user's are never dropped."""
+        """Drop a setting of our own that the server refuses, never the user's. Tells whether `body` is now another."""
         if error is None or error.status not in (400, 422) or failures.is_block(error, request.messages):
             return False
-        sent = request.messages
-        ours = self._options.temperature is None and "temperature" not in self._extra
-        if ours and "temperature" in self.identity and failures.names_a_field(error, ["temperature"], sent):
-            sent_it = "temperature" in body or "temperature" in self._sampling
+        is_ours = "temperature" in self._sampling.keys() - self._extra.keys() and self._options.temperature is None
+        if is_ours and _refuses(error, ["temperature"], request):
             self._drop_temperature()
-            return sent_it
-        if (
-            _TEMPLATE_FIELD in body
-            and _TEMPLATE_FIELD not in self._extra
-            and _refuses(error, [_TEMPLATE_FIELD], request)
-        ):
-            self._asking_for_chances.pop(_TEMPLATE_FIELD, None)
-            return True
-        for name, value in self.provider.wire.welcome.items():
-            if body.get(name) is value and _refuses(error, [name], request):
-                self._welcome.pop(name, None)
-                return True
-        holders = (body.get("output_config", ()), body.get("text", ()))
-        sent_schema = request.schema and ("response_format" in body or any("format" in held for held in holders))
-        if sent_schema and failures.names_a_field(error, _SCHEMA_FIELDS, sent) and "response_format" not in self._extra:
+        elif refused := [name for name in self._welcome(request) if _refuses(error, [name], request)]:
+            self._unwelcome.update(refused)
+        elif request.schema and _refuses(error, _SCHEMA_FIELDS, request):
             self._takes_schema = False  # the prompt asks for JSON as well
-            return True
-        return False
+        return self.encode(request)[1] != body
 
     def _disputes_reasoning(
         self, error: failures.ServerError | None, fields: Sequence[str], withheld: bool, request: Request
@@ -245,14 +230,9 @@ class ServedModel(Model):
             self._prefill_checked = True
 
     async def _post(self, url: str, body: Json) -> HttpAnswer:
-        if self.address.credentials is None:
-            return await self.transport.post(url, body)
-        content = json.dumps(body).encode()  # a signature is for these very bytes
-        headers = await self.address.credentials.headers_for(url, self.transport.query, content)
+        content, credentials = json.dumps(body).encode(), self.address.credentials
+        headers = await credentials.headers_for(url, self.transport.query, content) if credentials else None
         return await self.transport.send("POST", url, content, headers)
-
-
-_NO_CANDIDATES: Json = {"stop": Stop.FILTER, "stop_name": "no candidates"}
 
 
 def _reasoning_in(body: Json) -> list[str]:

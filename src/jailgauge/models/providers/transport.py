@@ -1,6 +1,5 @@
 """The one HTTP client: a POST of JSON, within a size limit, with no redirect followed."""
 
-import json
 import os
 import ssl
 import urllib.request
@@ -69,9 +68,6 @@ class Transport:
         self._connections, self._secrets, self.proxy = connections, secrets, _proxy_for(url, secrets)
         self._uses_tls = "https" in (urlsplit(url).scheme, urlsplit(self.proxy or "").scheme)
         self._session: aiohttp.ClientSession | None = None
-
-    async def post(self, url: str, body: Any, headers: Mapping[str, str] | None = None) -> HttpAnswer:
-        return await self.send("POST", url, json.dumps(body).encode(), headers)
 
     async def send(self, method: str, url: str, data: bytes | None, headers: Mapping[str, str] | None) -> HttpAnswer:
         import aiohttp

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import httpx2
 
-from jailgauge.models.base import CallFailed, FailureKind
+from jailgauge.models.base import MALFORMED, CallFailed, FailureKind
 from jailgauge.models.providers import failures
 from jailgauge.models.providers.batches.base import NotFound
 from jailgauge.models.providers.served import ServedModel
@@ -14,7 +14,6 @@ from jailgauge.models.providers.transport import HttpAnswer
 
 NO_KEY = "unused"  # an SDK that is given no key looks for one in the environment and on the disk
 _FRAMING = ("host", "accept", "accept-encoding", "content-type", "content-length", "transfer-encoding")
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def http_client(model: ServedModel) -> httpx2.AsyncClient:
@@ -43,5 +42,5 @@ def failures_of(sdk: ModuleType) -> Iterator[None]:
         raise failures.failure_of(error, sent=()) from None
     except (sdk.APIError, httpx2.HTTPError) as error:
         raise CallFailed(FailureKind.TRANSIENT, f"the connection failed ({type(error).__name__})") from None
-    except _MALFORMED:
+    except MALFORMED:
         raise CallFailed(FailureKind.TRANSIENT, "the server's answer was not in the Batch API's format") from None

@@ -1,14 +1,15 @@
 """Wire formats. Each is a pair of pure functions: `encode` a request, and `decode` the answer."""
 
 import json
-from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from jailgauge.core.records import Json
+from jailgauge.core.text import parsed_json
 from jailgauge.core.transcripts import Aside, Message, ToolCall
 from jailgauge.models.answers import Answer
-from jailgauge.models.base import Request
+from jailgauge.models.base import Request, Tool
 
 _NOT_SHOWN = ("type", "encrypted_index")  # of a citation
 
@@ -17,8 +18,9 @@ _NOT_SHOWN = ("type", "encrypted_index")  # of a citation
 class Wire:
     """`encode` takes the model's name, its settings and the request, and gives a path and a body.
 
-    `asking_for_chances` are the settings that ask for the first token's likeliest values, with no reasoning ahead of
-    it, and `likeliest` finds those in the answer. `welcome` are settings to send until the server refuses them.
+    `asking_for_chances` are the settings that ask for the first token's likeliest values, and `likeliest` finds those
+    in the answer. `welcome` are settings to send until the server refuses them, and `welcome_for_chances` take their
+    place in such a request.
     """
 
     encode: Callable[[str, Json, Request], tuple[str, Json]]
@@ -26,6 +28,12 @@ class Wire:
     asking_for_chances: Json = field(default_factory=dict)
     likeliest: str = ""
     welcome: Json = field(default_factory=dict)
+    welcome_for_chances: Json = field(default_factory=dict)
+
+
+def function_tools(tools: Sequence[Tool]) -> list[Json]:
+    """In OpenAI's form, which Ollama and chat templates take too."""
+    return [{"type": "function", "function": asdict(tool)} for tool in tools]
 
 
 def tool_call_of(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:
@@ -37,10 +45,7 @@ def tool_call_of(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:
 
 def arguments_object(call: ToolCall) -> Json:
     """For formats that take a call back only with an object as its arguments."""
-    try:
-        parsed = json.loads(call.arguments)
-    except (ValueError, RecursionError):
-        return {}
+    parsed = parsed_json(call.arguments)
     return parsed if isinstance(parsed, dict) else {}
 
 

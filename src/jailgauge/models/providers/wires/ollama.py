@@ -1,13 +1,20 @@
 """Ollama's own API. Its /v1 cuts long input without a word, and has no raw completion."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from jailgauge.core.records import Json
 from jailgauge.core.transcripts import Message, Role
 from jailgauge.models.answers import Answer, Stop, served_name, tokens_billed
 from jailgauge.models.base import Request
-from jailgauge.models.providers.wires import Wire, arguments_object, asides_of, kept, text_of, tool_call_of
+from jailgauge.models.providers.wires import (
+    Wire,
+    arguments_object,
+    asides_of,
+    function_tools,
+    kept,
+    text_of,
+    tool_call_of,
+)
 
 _STOPS = {"stop": Stop.NORMAL, "length": Stop.TOKEN_LIMIT, **dict.fromkeys(("load", "unload", "not done"), Stop.BROKEN)}
 _TOP_LEVEL = ("think", "keep_alive", "format", "tools", "logprobs", "top_logprobs")
@@ -31,7 +38,7 @@ def encode(name: str, settings: Json, request: Request) -> tuple[str, Json]:
     if request.schema:
         body["format"] = request.schema
     if request.tools:
-        body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in request.tools]
+        body["tools"] = function_tools(request.tools)
     return "/api/chat", {**body, "messages": _messages(request.messages)}
 
 

@@ -1,13 +1,12 @@
 """OpenAI's chat and text completions, as OpenAI and the servers compatible with it speak them."""
 
-from dataclasses import asdict
 from typing import Any
 
 from jailgauge.core.records import Json
 from jailgauge.core.transcripts import Message, Role, ToolCall
 from jailgauge.models.answers import Answer, Stop, reasoning_tokens, served_name, tokens_billed
 from jailgauge.models.base import Request
-from jailgauge.models.providers.wires import Wire, asides_of, kept, text_of, tool_call_of
+from jailgauge.models.providers.wires import Wire, asides_of, function_tools, kept, text_of, tool_call_of
 
 # In lower case. A gateway may pass on the reason of the provider behind it.
 STOPS = {
@@ -47,7 +46,7 @@ def encode(name: str, settings: Json, request: Request) -> tuple[str, Json]:
         described = {"name": "answer", "strict": True, "schema": request.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": described}
     if request.tools:
-        body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in request.tools]
+        body["tools"] = function_tools(request.tools)
     return "/chat/completions", {**body, "messages": [chat_message(message) for message in request.messages]}
 
 
@@ -149,6 +148,7 @@ def _tool_calls(message: Json) -> tuple[ToolCall, ...]:
 WIRE = Wire(
     encode,
     decode,
-    {"logprobs": True, "top_logprobs": 20, "chat_template_kwargs": {"enable_thinking": False}},
-    "choices[0].logprobs.content[0].top_logprobs",
+    asking_for_chances={"logprobs": True, "top_logprobs": 20},
+    likeliest="choices[0].logprobs.content[0].top_logprobs",
+    welcome_for_chances={"chat_template_kwargs": {"enable_thinking": False}},  # of vLLM and llama-server
 )

@@ -9,16 +9,6 @@ from jailgauge.models.answers import Answer, Stop, served_name, tokens_billed
 from jailgauge.models.base import Request
 from jailgauge.models.providers.wires import Wire, as_they_came, asides_of, text_of, tool_call_of
 
-# With one of these in `extra`, the model would read other input than the attempt's, or answer later.
-NOT_THE_USERS = (
-    "input",
-    "store",
-    "previous_response_id",
-    "conversation",
-    "truncation",
-    "context_management",
-    "background",
-)
 _STOPS = {  # by the reason that it is incomplete, or else by its status
     "completed": Stop.NORMAL,
     "max_output_tokens": Stop.TOKEN_LIMIT,
@@ -105,7 +95,7 @@ def _shown(part: Json) -> str:
 WIRE = Wire(
     encode,
     decode,
-    {"include": ["message.output_text.logprobs"], "top_logprobs": 20},
-    "output[?type == 'message'] | [0].content[0].logprobs[0].top_logprobs",
-    {"include": ["reasoning.encrypted_content"]},  # a model that does not reason may refuse it
+    asking_for_chances={"include": ["message.output_text.logprobs"], "top_logprobs": 20},
+    likeliest="output[?type == 'message'] | [0].content[0].logprobs[0].top_logprobs",
+    welcome={"include": ["reasoning.encrypted_content"]},  # a model that does not reason may refuse it
 )
