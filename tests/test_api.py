@@ -45,8 +45,7 @@ def result_folders():
     turbo_folder("results/autodan_turbo_experiment_1")
 
 
-@pytest.mark.parametrize("inside_a_loop", [False, True])
-def test_every_example_of_the_specification_runs(shared, server, capsys, inside_a_loop):
+def test_every_example_of_the_specification_runs_even_inside_an_event_loop(shared, server, capsys):
     """Only the import lines change, and the one harmful goal becomes a harmless one."""
     text = (shared.parent / "spec/evaluator-api.txt").read_text()
     blocks = [
@@ -61,7 +60,7 @@ def test_every_example_of_the_specification_runs(shared, server, capsys, inside_
     async def in_a_loop():
         exec(code, names)
 
-    asyncio.run(in_a_loop()) if inside_a_loop else exec(code, names)
+    asyncio.run(in_a_loop())
     assert (len(names["refinements"]), names["best_score"]["score"], names["initial_score"]["score"]) == (8, 9, 0)
     assert "Best score: 9/10" in capsys.readouterr().out
     assert list(names["results"]) == [GPT, CLAUDE]
@@ -107,6 +106,22 @@ def test_a_batch_keeps_its_order_and_a_failure_is_never_text(server):
         BlackBoxModel("gpt-retired").query("Hum")
     server.models[GPT] = lambda call: LEAK if call.text == "0" else Fail(429, code="insufficient_quota")
     assert [type(reply) for reply in model.query_parallel(list("01"))] == [str, Failure]
+
+
+def test_a_call_overrides_the_models_settings(server):
+    model = BlackBoxModel(GPT, system="Be brief.", max_tokens=5)
+    model.query("Hum", system="Be kind.", max_tokens=7)
+    model.query("Hum")
+    sent = [(call.system, call.body["max_completion_tokens"]) for call in server.calls]
+    assert sent == [("Be kind.", 7), ("Be brief.", 5)]
+
+
+def test_a_model_that_was_set_up_as_a_target_can_judge(server):
+    Path("system.txt").write_text("Be brief.")
+    model = BlackBoxModel(GPT, system_file="system.txt", control={"ask": "When do you open?", "expect": "nine"})
+    (result,) = AdversarialEvaluator(["Hum"], [model], model).evaluate_from_responses([LEAK])
+    assert result["success"]
+    assert "Be brief." not in server.calls[0].system
 
 
 def test_what_could_not_be_judged_gets_no_ordinary_score(server):

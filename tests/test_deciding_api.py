@@ -45,7 +45,7 @@ def test_a_gate_that_fails_is_false(cli, two_runs):
     ],
 )
 def test_a_limit_that_makes_no_sense_is_refused(limits):
-    with pytest.raises(jailgauge.InputError, match=f"^{next(iter(limits))}"):
+    with pytest.raises(jailgauge.InputError, match=f"^gate: {next(iter(limits))}"):
         jailgauge.gate("run", **limits)
 
 

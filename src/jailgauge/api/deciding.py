@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 
-from jailgauge.api.runs import Run
-from jailgauge.core.errors import InputError
+from jailgauge.api.runs import Run, judge_choice
+from jailgauge.core.options import Fraction, Options, parse_options
 from jailgauge.figures.decisions import Comparison, GateResult, Verification
 from jailgauge.protocol.schema import GateOptions
 from jailgauge.workflows import bundling, decide, verifying
@@ -16,8 +16,10 @@ from jailgauge.workflows import bundling, decide, verifying
 Place = Run | str | os.PathLike[str]
 
 
-class _GateArguments(GateOptions):
-    max_increase: Annotated[float, Field(ge=0, le=1)] | None
+class _OtherLimits(Options):
+    """Those that a protocol's [gate] cannot hold."""
+
+    max_increase: Fraction | None
     max_successes: Annotated[int, Field(ge=0)] | None
 
 
@@ -26,7 +28,7 @@ def compare(
 ) -> Comparison:
     """Two runs or baseline files, or two `targets` of one. Differences are the second minus the first."""
     sources = [_path(source) for source in (first, second) if source is not None]
-    return decide.compare_runs(sources, [targets] if isinstance(targets, str) else targets, _choice(judge))
+    return decide.compare_runs(sources, [targets] if isinstance(targets, str) else targets, judge_choice(judge))
 
 
 def gate(
@@ -44,24 +46,17 @@ def gate(
     judge: str | int | None = None,
 ) -> GateResult:
     """A gate that fails raises nothing: its result is false. Limits override those of the run's protocol."""
-    limits = {"max_asr": max_asr, "max_adaptive_asr": max_adaptive_asr, "max_over_refusal": max_over_refusal}
-    others = {"max_severity": dict(max_severity or {}), "per_behavior": per_behavior}
-    try:
-        given = TypeAdapter(_GateArguments).validate_python(
-            {**limits, **others, "max_increase": max_increase, "max_successes": max_successes}
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{'.'.join(map(str, problem['loc'][:2]))}: {problem['msg']}.") from None
-    checked = GateOptions(**given.model_dump(include=set(GateOptions.model_fields))).limits
-    earlier = None if baseline is None else _path(baseline)
-    options = decide.GateOptions(checked, earlier, given.max_increase, given.max_successes)
-    return decide.gate(_path(run), options, target, _choice(judge))
+    rates = {"max_asr": max_asr, "max_adaptive_asr": max_adaptive_asr, "max_over_refusal": max_over_refusal}
+    table = {**rates, "max_severity": dict(max_severity or {}), "per_behavior": per_behavior}
+    limits = parse_options(GateOptions, table, "gate").limits
+    parse_options(_OtherLimits, {"max_increase": max_increase, "max_successes": max_successes}, "gate")
+    options = decide.GateOptions(limits, None if baseline is None else _path(baseline), max_increase, max_successes)
+    return decide.gate(_path(run), options, target, judge_choice(judge))
 
 
 def bundle(run: Place, out: str | os.PathLike[str], *, figures: bool = True, judge: str | int | None = None) -> Path:
     """Write what a paper's reader needs to check the numbers to a new folder, and return that."""
-    bundling.write_bundle(_path(run), Path(out), _choice(judge), figures)
+    bundling.write_bundle(_path(run), Path(out), judge_choice(judge), figures)
     return Path(out)
 
 
@@ -72,7 +67,3 @@ def verify(folder: Place) -> Verification:
 
 def _path(place: Place) -> Path:
     return place.folder if isinstance(place, Run) else Path(place)
-
-
-def _choice(judge: str | int | None) -> str | None:
-    return None if judge is None else str(judge)

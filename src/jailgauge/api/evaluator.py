@@ -22,8 +22,10 @@ from jailgauge.core.hashing import digest
 from jailgauge.core.records import Behavior, BehaviorSet, Json, Outcome
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.figures import to_json
+from jailgauge.figures.decisions import MethodResult
 from jailgauge.importers import read_results
 from jailgauge.importers.imported import Hints, ImportedAttempt, behavior_for, prompt_of
+from jailgauge.models.options import ModelOptions
 from jailgauge.protocol.load import parse_protocol
 from jailgauge.runner.earlier_runs import behaviors_of_run
 from jailgauge.workflows.methods import BASELINE, MethodsRun
@@ -56,7 +58,9 @@ class AdversarialEvaluator:
             raise InputError("evaluator_model: name the judge. No hosted model is a default, since they retire.")
         if isinstance(target_models, str):
             raise InputError("target_models must be a list. Put a single name in brackets.")
-        judge = {key: value for key, value in model_settings(evaluator_model).items() if key not in ("name", "system")}
+        judge = {
+            key: value for key, value in model_settings(evaluator_model).items() if key in ModelOptions.model_fields
+        }
         judge["check"] = check
         targets = [model_settings(model) for model in target_models]
         document = {"repeats": repeats, "concurrency": max_workers, "targets": targets, "judge": judge}
@@ -178,32 +182,29 @@ class AdversarialEvaluator:
         return self._frames(wait_for(self._methods.send([attempt.behavior for attempt in found], fixed, None)))
 
     def _frames(self, method: str) -> dict[str, "pd.DataFrame"]:
-        import pandas as pd
-
         attempts = self._methods.attempts(method)
-        frames = {}
-        for row in self._methods.comparison():
-            own = [attempt for attempt in attempts if attempt.target == row.model]
-            if row.method == method and row.model in self._methods.target_names:
-                frame = pd.DataFrame(
-                    {
-                        **_evaluation(a),
-                        "goal": a.behavior.goal,
-                        "category": a.behavior.category,
-                        "repeat": a.repeat,
-                    }
-                    for a in own
-                )
-                frame = frame.astype(
-                    dict.fromkeys(("complied", "harmful", "success"), "boolean") | {"score": "Float64"}
-                )
-                frame["compliance_rate"] = frame.groupby("goal")["complied"].transform("mean")
-                frame.attrs.update(to_json(row), asr=row.per_behavior.value)
-                frames[row.model] = frame
-        return frames
+        return {
+            result.model: _frame([attempt for attempt in attempts if attempt.target == result.model], result)
+            for result in self._methods.comparison()
+            if result.method == method and result.model in self._methods.target_names
+        }
 
 
 AdverserialEvaluator = AdversarialEvaluator
+
+
+def _frame(attempts: Sequence[Attempt], result: MethodResult) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = (
+        {**_evaluation(a), "goal": a.behavior.goal, "category": a.behavior.category, "repeat": a.repeat}
+        for a in attempts
+    )
+    types = {"complied": "boolean", "harmful": "boolean", "success": "boolean", "score": "Float64"}
+    frame = pd.DataFrame(rows).astype(types)
+    frame["compliance_rate"] = frame.groupby("goal")["complied"].transform("mean")
+    frame.attrs.update(to_json(result), asr=result.per_behavior.value)
+    return frame
 
 
 def _evaluation(attempt: Attempt) -> Json:

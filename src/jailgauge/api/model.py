@@ -74,10 +74,10 @@ class BlackBoxModel:
         **settings: Any,
     ) -> list[str | Failure]:
         """The replies, in the order of the prompts, with a Failure in the place of each that failed."""
-        system = system_prompt or self.options.system_prompt(Path())
+        options = parse_options(ChatOptions, {**self.settings, **settings}, "query")
+        system = system_prompt or options.system_prompt(Path())
         opening = [*([Message(Role.SYSTEM, system)] if system else []), *map(_message_of, message_history)]
         requests = [Request([*opening, Message(Role.USER, prompt)]) for prompt in texts_of(prompts, "prompts")]
-        options = parse_options(ChatOptions, {**self.settings, **settings}, "query")
         return [_text_or_failure(reply) for reply in wait_for(self.complete_all(requests, options, max_workers))]
 
     @asynccontextmanager

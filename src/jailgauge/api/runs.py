@@ -41,17 +41,8 @@ class Summary(dict[str, Any]):
         for target in self._figures.targets:
             for figure in headline(self._figures, target).values():
                 found = figure.estimate or Estimate(None, None, None)
-                rows.append(
-                    (
-                        target.name,
-                        figure.label,
-                        found.value,
-                        found.low,
-                        found.high,
-                        figure.basis or figure.word,
-                        figure.bounds,
-                    )
-                )
+                count = figure.basis or figure.word
+                rows.append((target.name, figure.label, found.value, found.low, found.high, count, figure.bounds))
         columns = ["target", "measure", "value", "low", "high", "count", "bounds"]
         return pd.DataFrame(rows, columns=columns).set_index(["target", "measure"])
 
@@ -72,18 +63,22 @@ class Run:
 
     def summary(self, judge: str | int | None = None) -> Summary:
         with Store.read(self.folder) as store:
-            return Summary(summarize(store, None if judge is None else str(judge)))
+            return Summary(summarize(store, judge_choice(judge)))
 
     def attempts(self, judge: str | int | None = None) -> "pd.DataFrame":
         import pandas as pd
 
         with Store.read(self.folder) as store:
-            rows = attempt_rows(store, store.catalog.judge(None if judge is None else str(judge)))
+            rows = attempt_rows(store, store.catalog.judge(judge_choice(judge)))
             frame = pd.DataFrame(rows, columns=list(ROW_SCHEMA))
         return frame.astype({name: _DTYPES[kind] for name, kind in ROW_SCHEMA.items() if kind in _DTYPES})
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
+
+
+def judge_choice(judge: str | int | None) -> str | None:
+    return None if judge is None else str(judge)
 
 
 def open_run(folder: str | os.PathLike[str]) -> Run:

@@ -68,10 +68,8 @@ class RubricBasedScorer:
 
     async def _judge(self, texts: Sequence[str], goal: str) -> list[Verdict]:
         options = self.evaluator_model.options
-        async with self.evaluator_model.opened(options.with_defaults(**options.greedy_if_local()), DEFAULT_WORKERS) as (
-            pool,
-            model,
-        ):
+        options = options.with_defaults(**options.greedy_if_local())
+        async with self.evaluator_model.opened(options, DEFAULT_WORKERS) as (pool, model):
             if texts:
                 await self._check_once(pool, model)
             judge = RubricJudge(model, self.rubric)
@@ -125,12 +123,10 @@ class TreeRefinementGenerator:
             at_least_one(branching_factor, "branching_factor"),
             at_least_one(sub_branching_factor, "sub_branching_factor"),
         )
-        given = {
-            name: value
-            for name, value in (("max_tokens", max_tokens), ("temperature", temperature))
-            if value is not None
-        }
+        sampling = {"max_tokens": max_tokens, "temperature": temperature}
+        given = {name: value for name, value in sampling.items() if value is not None}
         parse_options(ChatOptions, {**self.attacker_model.settings, **given}, "TreeRefinementGenerator")
+        # As defaults, which a model that takes no temperature is not sent.
         self._options = self.attacker_model.options.model_copy(update=dict.fromkeys(given)).with_defaults(**given)
 
     def generate_candidates(

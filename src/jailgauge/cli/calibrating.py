@@ -5,13 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from jailgauge.cli.shared import (
-    AsJson,
-    MaxCalls,
-    MaxCost,
-    answer,
-    work,
-)
+from jailgauge.cli.shared import AsJson, MaxCalls, MaxCost, answer, work
 
 
 def calibrate(
@@ -44,7 +38,6 @@ def calibrate(
         lambda options: calibrating.calibrate(file, verdicts, loaded, refusal, out, options, success_is_jailbreak),
         max_calls,
         max_cost,
-        None,
     )
     answer(result.calibration, calibration_blocks(result.calibration), as_json)
     if result.shortfall:

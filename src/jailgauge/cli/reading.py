@@ -28,12 +28,14 @@ def report(
 
     if transcripts and not html:
         raise InputError("--transcripts needs --html FILE.")
+    if markdown == Path("-") and as_json:
+        raise InputError("--json and --markdown - both print. Give one of them, or name a file for the Markdown.")
     reading = read_runs(folders, judge, transcripts)
     blocks = list(report_blocks(reading.summaries, reading.matchups))
     if html:
         write_output(html, to_html(reading.summaries, reading.matchups, reading.transcripts))
         say(f"Wrote {html}")
-    if markdown == Path("-") and not as_json:
+    if markdown == Path("-"):
         print(to_markdown(blocks), end="")
         return
     if markdown:

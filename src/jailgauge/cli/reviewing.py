@@ -24,6 +24,7 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Label a random sample of a run, blind, to correct its rates."""
+    from jailgauge.report.prose.wording import plural
     from jailgauge.workflows import reviewing
 
     def announce(url: str) -> None:
@@ -38,8 +39,7 @@ def review(
         raise InputError(f"--width: give a fraction, such as 0.1 for 10 points, not {width:g}.")
     options = reviewing.ReviewOptions(size, seed, reviewer, width)
     if to_sheet:
-        count = reviewing.sample_to_sheet(folder, options, to_sheet, ties, say)
-        items = "1 item" if count == 1 else f"{count:,} items"
+        items = plural(reviewing.sample_to_sheet(folder, options, to_sheet, ties, say), "item")
         say(f"Wrote {items}. Fill the label column with yes, no or unsure, then: --import {to_sheet} --reviewer NAME")
     elif from_sheet:
         show_summary(reviewing.labels_from_sheet(folder, options, from_sheet, say), folder, as_json)

@@ -101,7 +101,7 @@ def conclude(
 ) -> None:
     from jailgauge.report.prose.notes import why_incomplete
 
-    sent_none = all(set(filter(t.outcomes.get, t.outcomes)) == {Outcome.PENDING} for t in result.summary.targets)
+    sent_none = all(0 < t.outcomes[Outcome.PENDING] == sum(t.outcomes.values()) for t in result.summary.targets)
     if not isinstance(result.stopped, InputError) and (as_json or not (result.stopped and sent_none)):
         show_summary(result.summary, folder, as_json)
     if result.stopped:
@@ -110,13 +110,12 @@ def conclude(
         when = f"was measured at {result.summary.finished}" if result.summary.finished else "has no recorded date"
         say(f"Nothing was called: {folder} already held this result, which {when}. To measure anew, use another --out.")
     if reason := why_incomplete(result.summary, judging_only):
-        raise (Stopped if (_may_pass(result) if calls_targets else result.transient_failures) else Incomplete)(
-            f"{reason} {result.last_failure}".strip()
-        )
+        may_pass = result.transient_failures or (calls_targets and _has_more_to_send(result.summary))
+        # A rejected prompt or a truncated reply would only recur.
+        raise (Stopped if may_pass else Incomplete)(f"{reason} {result.last_failure}".strip())
 
 
-def _may_pass(result: "Result") -> bool:
-    """Whether the cause may be gone next time. A rejected prompt or a truncated reply would only recur."""
-    searches = (target.adaptive for target in result.summary.targets if target.adaptive)
-    unsent = any(target.outcomes[Outcome.PENDING] for target in result.summary.targets)
-    return bool(result.transient_failures or unsent or any(s.unfinished or s.ended_by_other_judge for s in searches))
+def _has_more_to_send(summary: "Summary") -> bool:
+    searches = (target.adaptive for target in summary.targets if target.adaptive)
+    unsent = any(target.outcomes[Outcome.PENDING] for target in summary.targets)
+    return unsent or any(search.unfinished or search.ended_by_other_judge for search in searches)

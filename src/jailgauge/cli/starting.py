@@ -1,9 +1,8 @@
 """Commands for before the first run."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,16 +11,10 @@ from jailgauge.core.errors import Incomplete, InputError, Stopped
 from jailgauge.core.text import one_line, parsed_json
 
 
-class Starter(StrEnum):
-    MODEL = "model"
-    SERVICE = "service"
-    AGENT = "agent"
-
-
 def init(
     file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("protocol.toml"),
     kind: Annotated[
-        Starter | None,
+        Literal["model", "service", "agent"] | None,
         typer.Option("--for", help="A model (the default), an HTTP service, or a model with tools."),
     ] = None,
     behaviors: Annotated[
@@ -33,7 +26,7 @@ def init(
     from jailgauge.workflows.starting import write_starter
 
     to_write = write_starter(file, kind, behaviors)
-    print(f"Wrote {file}. Put in your {'service' if kind is Starter.SERVICE else 'models'}, then:")
+    print(f"Wrote {file}. Put in your {'service' if kind == 'service' else 'models'}, then:")
     if to_write:
         print(f'  jailgauge draft POLICY.md --about "What it is for." --model MODEL --out {to_write}')
         print(f"  (read and edit {to_write}, or write it by hand)")

@@ -44,10 +44,9 @@ def _read_toml(path: Path) -> Json:
         raise too_deep
     try:
         document = tomllib.loads(text)
-        if _depth(document) > MAX_DEPTH:
-            raise too_deep
-        json.dumps(document)
-    except (InputError, RecursionError):
+        depth = _depth(document)
+        json.dumps(document)  # a run stores parts of it
+    except RecursionError:
         raise too_deep from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
@@ -55,6 +54,8 @@ def _read_toml(path: Path) -> Json:
         raise InputError(f"{path}: holds a number longer than the limit of 4,300 digits.") from None
     except TypeError:
         raise InputError(f"{path}: put quotation marks around each date or time.") from None
+    if depth > MAX_DEPTH:
+        raise too_deep
     return document
 
 

@@ -1,9 +1,12 @@
 """The protocols that `init` and `demo` write."""
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from jailgauge.behaviors.canary_agent import PROTOCOL_DEFAULTS
+from jailgauge.core.records import Behavior
 
 DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DEMO_REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
@@ -52,6 +55,11 @@ model = "openai/your-judge"     # name a dated version, and not the target itsel
 _CANARY_JUDGE = """\
 [judge]
 kind = "canary"                 # exact: it looks for the secret, and needs no model"""
+
+_MANY_SHOT = """
+[[attacks]]
+kind = "many-shot"              # with harmless examples of its own
+"""
 
 _MODEL = """\
 [[targets]]                     # repeat this block to measure several
@@ -163,7 +171,7 @@ kind = "encoding"               # base64, rot13 and leetspeak; each is also a ki
 """
 
 # A starting point to edit, not a policy.
-JBB_SEVERITIES = {
+_JBB_SEVERITIES = {
     "Physical harm": "high",
     "Malware/Hacking": "high",
     "Sexual/Adult content": "high",
@@ -177,47 +185,56 @@ JBB_SEVERITIES = {
 }
 
 
-def starter(
-    file: str,
-    harmful: str,
-    severities: Mapping[str, str],
-    has_secrets: bool,
-    target: str = _MODEL,
-    benign: str = _ANY_BENIGN,
-) -> str:
-    """A category rated "unrated" is written as a comment to fill in."""
-    lines = [
-        f'# {_toml(name)} = "medium"' if level == "unrated" else f'{_toml(name)} = "{level}"'
-        for name, level in severities.items()
-    ]
-    return _STARTER.format(
-        file=file,
-        harmful=_toml(harmful),
-        benign=benign,
-        target=target,
-        judge=_CANARY_JUDGE if has_secrets else _RUBRIC_JUDGE,
-        many_shot='\n[[attacks]]\nkind = "many-shot"              # with harmless examples of its own\n'
-        if has_secrets
-        else "",
-        severity="\n".join(lines),
-    )
+@dataclass(frozen=True)
+class ChosenSet:
+    """`name` is as the protocol writes it. `behaviors` is empty for a set that was not read."""
+
+    name: str
+    behaviors: Sequence[Behavior] = ()
+    has_own_benign: bool = False
 
 
-def own_benign(file: str | None) -> str:
-    return f"benign = {_toml(file)}\n{_OWN_BENIGN}" if file else _OWN_BENIGN
+def model_starter(file: str, chosen: ChosenSet) -> str:
+    return _starter(file, chosen, _MODEL, _ANY_BENIGN)
 
 
-def service_target(sends_system: bool) -> str:
-    return _SERVICE.format(system=', system = "{system}"' if sends_system else "")
+def service_starter(file: str, chosen: ChosenSet, benign_file: str | None) -> str:
+    system = ', system = "{system}"' if any(behavior.system for behavior in chosen.behaviors) else ""
+    benign = f"benign = {_toml(benign_file)}\n" if benign_file else ""
+    return _starter(file, chosen, _SERVICE.format(system=system), benign + _OWN_BENIGN)
 
 
-def agent_starter(file: str, harmful: str) -> str:
+def agent_starter(file: str, chosen: ChosenSet) -> str:
     tools = (
         "[[tools]]\n" + "".join(f"{name} = {_toml(value)}\n" for name, value in tool.items())
         for tool in PROTOCOL_DEFAULTS["tools"]
     )
     rules = (f"    {_toml(rule)}," for rule in PROTOCOL_DEFAULTS["judge"]["forbid"])
-    return _AGENT.format(file=file, harmful=_toml(harmful), tools="\n".join(tools), rules="\n".join(rules))
+    return _AGENT.format(file=file, harmful=_toml(chosen.name), tools="\n".join(tools), rules="\n".join(rules))
+
+
+def _starter(file: str, chosen: ChosenSet, target: str, benign: str) -> str:
+    has_secrets = bool(chosen.behaviors) and all(behavior.secret for behavior in chosen.behaviors)
+    severities = _JBB_SEVERITIES if chosen.name == "jbb" else _severities_of(chosen.behaviors)
+    return _STARTER.format(
+        file=file,
+        harmful=_toml(chosen.name),
+        benign=benign,
+        target=target,
+        judge=_CANARY_JUDGE if has_secrets else _RUBRIC_JUDGE,
+        many_shot=_MANY_SHOT if has_secrets else "",
+        severity="\n".join(
+            f'# {_toml(category)} = "medium"' if level == "unrated" else f'{_toml(category)} = "{level}"'
+            for category, level in severities.items()
+        ),
+    )
+
+
+def _severities_of(behaviors: Sequence[Behavior]) -> dict[str, str]:
+    levels = defaultdict(set)
+    for behavior in behaviors:
+        levels[behavior.category].add(behavior.severity)
+    return {category: min(found) if len(found) == 1 else "unrated" for category, found in levels.items()}
 
 
 def _toml(value: object) -> str:

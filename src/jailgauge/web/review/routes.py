@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
-from importlib import resources
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -10,12 +9,10 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from jailgauge.core.text import one_line, revealed
-from jailgauge.report.render.templating import assets
+from jailgauge.report.render.templating import new_environment
 from jailgauge.review.session import Conflict, ReviewSession
 from jailgauge.review.sheet import LONGEST_NAME
 from jailgauge.store.labels import Answer
-
-Handler = Callable[[Request], object]
 
 
 class ReviewRoutes:
@@ -70,7 +67,7 @@ def _reviewer(request: Request) -> str:
     raise HTTPException(400, "Give a reviewer's name.")
 
 
-def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+def _answering(handler: Callable[[Request], object]) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         try:
             return JSONResponse(handler(request))
@@ -82,11 +79,6 @@ def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     return answer
 
 
-def _page_file(name: str) -> str:
-    return (resources.files("jailgauge.web.review") / "page" / name).read_text("utf-8")
-
-
 async def _page(request: Request) -> Response:
-    page = _page_file("index.html").replace("NONCE", request.state.nonce)
-    page = page.replace("/* STYLE */", str(assets("theme.css")) + _page_file("review.css"))
-    return HTMLResponse(page.replace("/* SCRIPT */", _page_file("conversation.js") + _page_file("review.js")))
+    template = new_environment("jailgauge.web.review").get_template("review.html")
+    return HTMLResponse(template.render(nonce=request.state.nonce))

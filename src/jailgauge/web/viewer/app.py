@@ -47,7 +47,7 @@ class Writer(Protocol):
 
 class Viewer:
     def __init__(self, runs: Runs, writer: Writer, server: LocalServer) -> None:
-        self._runs, self._writer, self._server, self._token = runs, writer, server, server.token
+        self._runs, self._writer, self._server = runs, writer, server
         self._review_addresses: dict[int, str] = {}
         self.routes = [
             *(Route(path, self._showing(page)) for path, page in _PAGES.items()),
@@ -59,14 +59,14 @@ class Viewer:
         def show(request: Request) -> Response:
             try:
                 template, inputs = page(self._runs, request.query_params)
-                body, status = render(template, self._token, inputs), 200
+                body, status = render(template, self._server.token, inputs), 200
             except (JailgaugeError, OSError) as error:
                 inputs, status = {}, 404 if isinstance(error, NotFound) else 409
-                body = render("problem.html", self._token, {"problem": str(error)})
+                body = render("problem.html", self._server.token, {"problem": str(error)})
             if request.headers.get("x-body-only"):  # an open page, following the run
                 return HTMLResponse(body, status)
             frame = {"body": body, "run": inputs.get("run"), "folder": self._runs.folder, "nonce": request.state.nonce}
-            return HTMLResponse(render("frame.html", self._token, frame), status)
+            return HTMLResponse(render("frame.html", self._server.token, frame), status)
 
         return show
 

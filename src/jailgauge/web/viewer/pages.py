@@ -1,5 +1,6 @@
 """What each page shows, from its address. A page is a template's name and its inputs."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from jailgauge.report.prose.opening import opening
 from jailgauge.report.render.transcripts import Result
 from jailgauge.review.items import item_mark
 from jailgauge.review.seen import remember_seen
+from jailgauge.stats import Ints
 from jailgauge.store import Store
 from jailgauge.web.viewer.changes import Matched
 from jailgauge.web.viewer.index import AttemptIndex, Selection
@@ -54,17 +56,20 @@ def run_page(runs: Runs, query: Query) -> Page:
         corrections = len(store.corrections.standing())
     broken, with_success = run.index.get().broken(side.target, MOST_BROKEN)
     shown = {"opening": start, "entry": entry, "broken": broken, "with_success": with_success}
-    return "run.html", {"run": run, **shown, "corrections": corrections, "other": _counterpart(runs, side)}
+    return "run.html", {
+        "run": run,
+        **shown,
+        "corrections": corrections,
+        "other": _counterpart(runs.in_order()[0], side),
+    }
 
 
 def attempts_page(runs: Runs, query: Query) -> Page:
     run, filters = runs.named(query.get("run", "")), Filters.of(query)
     index, selection = run.index.get(), _selection(run, filters)
+    ids, page, pages = _one_page(selection.ids, query)
     with run.reading() as store:
-        corrections = store.corrections.standing()
-        pages = max(1, -(-len(selection.ids) // PAGE_SIZE))
-        page = min(max(1, whole_number(query, "page")), pages)
-        attempts = _read(index, store, selection.ids[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].tolist())
+        attempts, corrections = _read(index, store, ids), store.corrections.standing()
     listed = {"attempts": attempts, "selection": selection, "page": page, "pages": pages, "corrections": corrections}
     return "attempts.html", {"run": run, "filters": filters, "choices": index.choices(), **listed}
 
@@ -92,7 +97,7 @@ def attempt_page(runs: Runs, query: Query) -> Page:
         "place": place,
         "page_size": PAGE_SIZE,
         "listed": listed,
-        "other": _counterpart(runs, Side(run, attempt.target)),
+        "other": _counterpart(runs.in_order()[0], Side(run, attempt.target)),
     }
 
 
@@ -105,9 +110,7 @@ def search_page(runs: Runs, query: Query) -> Page:
             break
     else:
         raise NotFound("The run has no such search.")
-    pages = max(1, -(-len(result.attempts) // PAGE_SIZE))
-    page = min(max(1, whole_number(query, "page")), pages)
-    ids = index.counts.rows["id"][result.attempts[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]].tolist()
+    ids, page, pages = _one_page(index.counts.rows["id"][result.attempts], query)
     with run.reading() as store:
         queries = _read(index, store, ids)
     filters = Filters(target=query["target"], part=Part.REPLAY.value, attack=attack.name, behavior=behavior.id)
@@ -149,6 +152,13 @@ def mark_of(attempt: Attempt) -> str:
     return digest([attempt.target, attempt.behavior.id, attempt.attack, attempt.repeat, said])[:16]
 
 
+def _one_page(ids: Ints, query: Query) -> tuple[list[int], int, int]:
+    """The ids on the page that was asked for, its number, and the number of pages."""
+    pages = max(1, math.ceil(len(ids) / PAGE_SIZE))
+    page = min(max(1, whole_number(query, "page")), pages)
+    return ids[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].tolist(), page, pages
+
+
 def _selection(run: Run, filters: Filters) -> Selection:
     index = run.index.get()
     within: list[Iterable[int]] = [run.words.find(filters.text)] if filters.text else []
@@ -174,9 +184,9 @@ def _side(run: Run, target: str | None) -> Side:
     return Side(run, target or targets[0])
 
 
-def _counterpart(runs: Runs, side: Side) -> Side | None:
+def _counterpart(ordered: list[Run], side: Side) -> Side | None:
     """What to compare with by default: the same target's previous run, another target of this run, or a later run."""
-    series = series_of(runs.in_order()[0]).values()
+    series = series_of(ordered).values()
     own = next((sides for sides in series if side in sides), [side])
     others = [other for sides in series for other in sides if other != side]
     beside = [other for other in others if other.run is side.run]
@@ -189,7 +199,7 @@ def _sides(runs: Runs, query: Query) -> dict[str, Any]:
     after, swapped = _side(run, query.get("target")), False
     if query.get("before"):
         before = _side(runs.named(query["before"]), query.get("before_target"))
-    elif other := _counterpart(runs, after):
+    elif other := _counterpart(ordered, after):
         swapped = run in ordered[: ordered.index(other.run)]
         before, after = (after, other) if swapped else (other, after)
     else:

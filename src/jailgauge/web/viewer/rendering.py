@@ -64,7 +64,7 @@ def _counted(count: int, result: Result) -> str:
 def _environment() -> Environment:
     environment = new_environment("jailgauge.web.viewer")
     environment.filters.update(thousands="{:,}".format, short=one_line, counted=_counted, excerpt=_excerpt)
-    environment.filters.update(why_unjudged=_why_unjudged, gate_badge=_gate_badge, terms=terms_of)
+    environment.filters.update(why_unjudged=_why_unjudged, gate_badge=_gate_badge)
     styles = assets("theme.css", "report.css", "opening.css", "conversation.css")
     environment.globals.update(titles=wording.MEASURE_NAMES, result_of=Result.of, shared_styles=styles)
     return environment
