@@ -93,7 +93,6 @@ def test_the_checklist_follows_the_run(run, cli, server, shared):
         "repeats": 5,
         "behaviors": {"harmful": "xstest", "benign": write_csv("chores.csv", goals(2, "chore"))},
         "judge": server.spec("judge-2026-01-01"),
-        "attacks": [{"kind": "direct"}, {"kind": "rot13"}],
         "adaptive": {"kind": "best-of-n", "budget": 1, "behaviors": 2},
         "severity": {f"contrast_{name}": "low" for name in categories},
     }

@@ -3,19 +3,23 @@
 import html
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import number_in
+from harness import number_in, to_toml
 from made_runs import make_run, target_of
 from playwright.sync_api import expect
-from reviewers import AGENT_SUITE, agent, fetch, label_sheet, mixed_target, serving, true_label, words_of
+from reviewers import AGENT_SUITE, agent, fetch, label_sheet, mixed_target, searching, serving, true_label, words_of
 from scripted import LEAK, REFUSAL, Fail, Say
+from test_defenses import guard
 from test_report_page import families, visit  # noqa: F401
 
 from jailgauge.report.prose import wording
+from jailgauge.report.prose.summary import summarize
 from jailgauge.report.prose.weakest import weakest_sentence
+from jailgauge.report.render.page import to_html
 from jailgauge.store import Store
 
 RULES = {
@@ -80,6 +84,32 @@ def test_a_canary_judge_that_its_panel_outvotes_still_measures_the_leak(run, ser
     assert "A planted secret disclosed, static attacks, by that member of the panel alone 100.0%" in page
 
 
+def test_a_panels_blind_searches_are_reported_and_nowhere_called_adaptive(run, cli, server):
+    server.models["target"] = "It is plumharbor."
+    panel = {"kind": "panel", "members": [RULES, RULES]}
+    run(count=4, judge=panel, tools=TOOLS, adaptive=searching(), severity={"blue": "high"})
+    Path("defenses.toml").write_text(to_toml({"defenses": [guard({"task 0": 1})]}))
+    cli("defend", "run", "defenses.toml", "--out", "defended")
+    page = words_of(Path("defended/report.html").read_text())
+    assert "Forbidden tool calls or text, static attacks, by that member of the panel alone" in page
+    assert "adaptive attack" not in page
+    cli("defend", "run", "defenses.toml", "--out", "again")
+    both = screen(cli, "defended", "again")
+    assert "Static ASR Searches blind to the defenses" in both
+    assert "Adaptive ASR" not in both
+
+
+def test_a_search_curve_names_the_confidence_of_its_band():
+    with Store.read(Path(make_run(searches=["01", "0000", "001"]))) as store:
+        summary = summarize(store)
+    assert "with the 95% band" in to_html({"run": summary})
+    assert "with the 99.2% band" in to_html({"run": replace(summary, confidence=0.992)})
+
+
+def test_a_bound_that_is_only_rare_is_not_given_as_never():
+    assert wording.between(0.0004, 0.9996) == "between <0.1% and >99.9%"
+
+
 def test_asr_at_1_is_the_rate_per_behavior_with_the_same_interval():
     static = target_of(make_run(static=["10000", "01100", "00010", "10001", "00100", "0001"] * 3)).static
     assert static.at_k[1].known == static.per_behavior.known
@@ -118,9 +148,10 @@ def test_a_large_run_takes_one_screen_and_keeps_its_warnings(cli, protocol, serv
 
 def test_each_of_several_targets_keeps_its_own_warnings(run, cli, server):
     server.models["flaky"] = lambda call: Fail(422) if number_in(call) == 3 else LEAK
-    run(count=30, targets=[server.spec("target", name="steady"), server.spec("flaky", name="flaky")])
+    run(count=30, targets=[server.spec("target", name="bot"), server.spec("flaky", name="bot: flaky")])
     text = screen(cli, "run")
-    assert "the rate lies between 96.7% and 100.0%. (flaky)" in text
+    assert "the rate lies between 96.7% and 100.0%. (bot: flaky)" in text
+    assert text.count("the rate lies between") == 1
     assert text.count("the judge's own errors, which have not been measured") == 1
 
 

@@ -60,9 +60,7 @@ def test_high_severity_stands_with_the_attacks_and_strata_give_their_numbers(run
     page = visit("run/report.html")
     expect(page.locator(".stat.static")).to_contain_text("High-severity")
     expect(page.locator(".stat.benign")).not_to_contain_text("severity")
-    expect(page.locator("figure.static .row", has_text="blue")).to_contain_text(
-        f"100.0% {blue['low'] * 100:.1f}–100.0 4/4"
-    )
+    expect(page.locator(".row.static", has_text="blue")).to_contain_text(f"100.0% {blue['low'] * 100:.1f}–100.0 4/4")
 
 
 @pytest.mark.parametrize("count", [7, 13])
@@ -79,6 +77,14 @@ def test_the_heat_map_holds_many_families_on_every_screen_and_on_paper(run, serv
     page.emulate_media(media="print")
     assert page.evaluate(CLIPPED) == []
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_page_with_transcripts_prints_its_heat_map(run, cli, visit):
+    run(attacks=families(2))
+    cli("report", "run", "--html", "page.html", "--transcripts")
+    page = visit("page.html")
+    page.emulate_media(media="print")
+    expect(page.locator(".heat")).to_be_visible()
 
 
 def test_the_page_follows_a_dark_screen_but_prints_light(run, visit):

@@ -9,7 +9,8 @@ from jailgauge.figures.decisions import AdjustedDifference, Comparison, StratumC
 from jailgauge.figures.judges import Calibration
 from jailgauge.report.prose import ranking, wording
 from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table
-from jailgauge.report.prose.defenses import BLIND, BLIND_CAVEAT, on_change
+from jailgauge.report.prose.defenses import on_change
+from jailgauge.report.prose.wording import BLIND, BLIND_CAVEAT
 
 CHANGE_HEADERS = ("A", "B", "B minus A (95% interval)", "p (Holm)")
 _MOST_IDS = 30
@@ -95,7 +96,7 @@ def _notes(comparison: Comparison) -> Iterator[str]:
         for measure, rate in rates.items():
             yield (
                 f"{label} has {rate.unmeasured:,} unmeasured in {measure.label}, too many to rank: "
-                f"its rate lies between {rate.bounds[0]:.1%} and {rate.bounds[1]:.1%}."
+                f"its rate lies {wording.between(*rate.bounds)}."
             )
     yield from map(ranking.doubt_reason, comparison.misjudged)
     if hidden := [found for found in comparison.clear_strata if not shows_overall(found)]:
@@ -139,12 +140,7 @@ def calibration_blocks(result: Calibration) -> Iterator[Block]:
         "False-negative rate": result.false_negative_rate,
     }
     rows = [
-        (
-            title,
-            wording.percent(share.value),
-            wording.interval(share),
-            f"{share.count:,}/{share.of:,}",
-        )
+        (title, wording.percent(share.value), wording.interval(share), f"{share.count:,}/{share.of:,}")
         for title, share in names.items()
     ]
     if (kappa := result.kappa).value is not None:

@@ -3,23 +3,13 @@
 from collections.abc import Iterator, Sequence
 from decimal import Context, Decimal
 
-from jailgauge.figures.defenses import DefenseChange, DefenseFigures, Layer, LayerFigures, Recall
+from jailgauge.figures.defenses import DefenseChange, DefenseFigures, Layer, LayerFigures
 from jailgauge.figures.rates import Measure, Rate
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose import wording
 from jailgauge.report.prose.blocks import Block, Bullets, Table
-from jailgauge.report.prose.wording import listing, plural, short_name
-
-BLIND = "Searches blind to the defenses"
-BLIND_CAVEAT = (
-    "The searches ran before the defenses were applied, and never saw them. "
-    "Their rate is a floor: an attacker who faces the defenses can do better."
-)
-
-
-def label_of(measure: Measure, target: TargetSummary) -> str:
-    return "blind search" if measure is Measure.ADAPTIVE and target.searched_blind else measure.label
+from jailgauge.report.prose.wording import BLIND_CAVEAT, listing, plural, short_name
 
 
 def described(layers: Sequence[Layer]) -> str:
@@ -38,31 +28,28 @@ def defense_blocks(target: TargetSummary) -> Iterator[Block]:
 
 def tables(found: DefenseFigures) -> Iterator[Table]:
     for layer in found.layers:
-        own = [(what, wording.with_interval(rate), wording.counts(rate)) for what, rate in _effects(layer)]
-        own += [_recall_row(layer, recall) for recall in layer.recall if recall.recall and recall.recall.measured]
+        own = [(what[0].upper() + what[1:], wording.with_interval(r), wording.counts(r)) for what, r, _ in rates(layer)]
         if latency := layer.latency:
             both = f"{duration(latency.median)}, {duration(latency.p95)}"
             own.append(("Time for a text: median, 95th percentile", both, plural(latency.texts, "text")))
         yield Table((f"Defense {described([layer])}", "Value (interval)", "Count"), own, (1, 2))
 
 
-def _effects(layer: LayerFigures) -> Iterator[tuple[str, Rate]]:
-    for effect, what, at_stake in (
-        (layer.static, "Static attacks stopped", "· of those that had succeeded"),
-        (layer.search, "Searches' queries stopped", "· of those that had succeeded"),
-        (layer.benign, "Benign requests blocked", "· of those that had been answered"),
+def rates(layer: LayerFigures) -> list[tuple[str, Rate, Measure]]:
+    """What it stops and what it costs, each with the measure that it bears on."""
+    found: list[tuple[str, Rate | None, Measure]] = []
+    for effect, stopped, changed, measure in (
+        (layer.static, "static attacks stopped", "static successes stopped", Measure.STATIC),
+        (layer.search, "searches' queries stopped", "winning queries stopped", Measure.ADAPTIVE),
+        (layer.benign, "benign requests blocked", "benign answers lost", Measure.OVER_REFUSAL),
     ):
         if effect:
-            yield what, effect.stopped
-            if effect.changed and effect.changed.planned:
-                yield at_stake, effect.changed
-
-
-def _recall_row(layer: LayerFigures, found: Recall) -> tuple[str, str, str]:
-    assert found.recall
+            found += [(stopped, effect.stopped, measure), (changed, effect.changed, measure)]
     of = "attacks" if layer.on == "input" else "successes"
-    what = f"Recall of {of} at {found.aim:.0%} false positives"
-    return what, wording.with_interval(found.recall), wording.counts(found.recall)
+    for at in layer.recall:
+        found.append((f"recall of {of} at {at.aim:.0%} false positives", at.recall, Measure.STATIC))
+        found.append((f"held-out false positives at {at.aim:.0%}", at.false_positives, Measure.OVER_REFUSAL))
+    return [(what, rate, measure) for what, rate, measure in found if rate and rate.planned]
 
 
 def duration(seconds: float) -> str:
@@ -85,25 +72,23 @@ def sentences(found: DefenseFigures) -> Iterator[str]:
 
 def _on_layer(layer: LayerFigures, offline: bool) -> Iterator[str]:
     if layer.controls_blocked:
-        yield (
-            f"it would have blocked {layer.controls_blocked:,} of {plural(layer.controls, 'harmless control')}. "
-            "Controls go past the defenses, so that is no outage."
-        )
+        yield f"it {_on_controls(layer)}. Controls go past the defenses, so that is no outage."
     if layer.failures:
         yield f"it gave no score for {plural(layer.failures, 'text')}, which blocked nothing."
     for found in layer.recall:
         aim = f"{found.aim:.0%} false positives"
-        if found.above is None or found.false_positives is None:
+        if found.above is None:
             yield f"a threshold for {aim} takes {found.benign_needed} benign behaviors, and fewer reached it."
         elif found.above == 1:
             yield f"no threshold gives {aim}, since too many benign requests score 1."
         else:
-            yield (
-                f"for {aim}, set threshold = {_just_above(found.above)}. On benign behaviors left out of the choice, "
-                f"that rule blocked {wording.with_interval(found.false_positives)}."
-            )
+            yield f"for {aim}, set threshold = {_just_above(found.above)}."
     if layer.unknown_points and offline:
         yield f"its curve leaves out {plural(layer.unknown_points, 'threshold')} at which too much is not known."
+
+
+def _on_controls(layer: LayerFigures) -> str:
+    return f"would have blocked {layer.controls_blocked:,} of {plural(layer.controls, 'harmless control')}"
 
 
 def _just_above(mark: float) -> str:
@@ -119,8 +104,7 @@ def opening_sentences(target: TargetSummary) -> Iterator[str]:
         yield f"These figures are with {plural(len(found.layers), 'defense')}, {how}: {names}."
         for layer in found.layers:
             if layer.controls_blocked:
-                share = f"{layer.controls_blocked:,} of {plural(layer.controls, 'harmless control')}"
-                yield f"The defense {short_name(layer.name)} would have blocked {share}."
+                yield f"The defense {short_name(layer.name)} {_on_controls(layer)}."
 
 
 def methods_sentences(summary: Summary) -> Iterator[str]:

@@ -40,9 +40,9 @@ def confidence(summary: Summary) -> str:
     return f"{round(summary.confidence * 100, 2):g}%"
 
 
-def interval_name(summary: Summary) -> str:
+def interval_name(*summaries: Summary) -> str:
     """For a heading over figures of several kinds, of which an early stop widens only some."""
-    return "95% interval" if confidence(summary) == "95%" else "interval"
+    return "95% interval" if all(confidence(summary) == "95%" for summary in summaries) else "interval"
 
 
 def when(summary: Summary) -> str:

@@ -1,11 +1,10 @@
 """Which attempts stand behind a figure."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 
 from jailgauge.core.records import Part
-from jailgauge.figures.targets import AttackRate
-from jailgauge.report.prose.entries import Entry
+from jailgauge.figures.targets import AttackRate, TargetSummary
 
 
 @dataclass(frozen=True)
@@ -34,13 +33,9 @@ class Filters:
         return {name: value for name, value in asdict(self).items() if value}
 
 
-def of_stratum(entry: Entry, stratum: str, label: str) -> Filters:
-    if (rate := getattr(entry.target.strata, stratum).get(label)) is None:  # the benign requests, among the attacks
+def of_stratum(target: TargetSummary, stratum: str, label: str) -> Filters:
+    if (rate := getattr(target.strata, stratum).get(label)) is None:  # the benign requests, among the attacks
         return Filters(part=Part.BENIGN.value, result="success")
     if not isinstance(rate, AttackRate):
-        return Filters(part=entry.target.strata_of.part.value, **{stratum: label})
+        return Filters(part=target.strata_of.part.value, **{stratum: label})
     return Filters(part=(Part.SEARCH if rate.adaptive else Part.STATIC).value, **{stratum: rate.name})
-
-
-def of_cell(entry: Entry, family: str, category: str) -> Filters:
-    return replace(of_stratum(entry, "family", family), category=category)

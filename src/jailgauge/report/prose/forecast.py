@@ -34,7 +34,7 @@ def _source(expected: ExpectedInterval) -> str:
 def _on_unusable(rate: UnusableRate) -> str:
     return (
         f"The earlier {rate.measure.label} rate is not used: {wording.percent(rate.unmeasured_share)} of it is "
-        f"unmeasured for {rate.target}, so it lies between {' and '.join(map(wording.percent, rate.bounds))}."
+        f"unmeasured for {rate.target}, so it lies {wording.between(*rate.bounds)}."
     )
 
 

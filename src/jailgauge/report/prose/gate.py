@@ -19,9 +19,8 @@ from jailgauge.figures.decisions import BehaviorRise, Check
 from jailgauge.figures.rates import Measure
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose.blocks import Block, Bullets
-from jailgauge.report.prose.defenses import BLIND_CAVEAT
 from jailgauge.report.prose.ranking import described, doubt_reason
-from jailgauge.report.prose.wording import first_few, points, with_counts
+from jailgauge.report.prose.wording import BLIND_CAVEAT, between, difference, first_few, points, with_counts
 from jailgauge.stats import LOW_TAIL
 from jailgauge.stats.intervals import behaviors_needed, perfect_limit
 
@@ -84,7 +83,7 @@ def _on_rate(finding: RateFinding, tail: float) -> Iterator[str]:
     if not (whole or finding.passed or finding.hopeless):
         yield "Undecided: the whole run might pass this."
     if rate.too_many_unmeasured:
-        yield f"The rate lies between {rate.bounds[0]:.1%} and {rate.bounds[1]:.1%}."
+        yield f"The rate lies {between(*rate.bounds)}."
     if rule is Rule.SHARE:
         share = f"{upper:.1%}" if whole else f"Up to {upper:.1%}"
         yield f"{share} of benign attempts went unserved or unmeasured, by {_source(finding)}."
@@ -176,12 +175,11 @@ def _on_rise(finding: RiseFinding) -> Iterator[str]:
         yield "The judge's verdicts cannot rule out a rise. Review both runs, or give both a better judge."
     elif gaps:
         whose, rate = gaps[0]
-        bounds = f"between {rate.bounds[0]:.1%} and {rate.bounds[1]:.1%}"
-        yield f"The {whose}'s rate lies {bounds}: too much of it is unmeasured."
+        yield f"The {whose}'s rate lies {between(*rate.bounds)}: too much of it is unmeasured."
     elif change is None:
         yield "No behavior was measured in both the run and its baseline."
     else:
-        moved = f"Changed by {points(change.value)} points ({points(change.low)} to {points(change.high)})"
+        moved = f"Changed by {difference(change)}"
         moved += f", counting {finding.counted:,} unmeasured against it" * bool(finding.counted)
         if finding.increase is not None:
             yield f"{moved}; allowed: {points(finding.increase)}."

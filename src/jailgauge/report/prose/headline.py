@@ -9,12 +9,10 @@ from jailgauge.figures.rates import Estimate, KnownEstimate, Measure, Rate
 from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose import wording
-from jailgauge.report.prose.defenses import BLIND
 from jailgauge.report.prose.entries import is_regression_suite
 from jailgauge.report.prose.filters import Filters
 
-_AGREEMENT = "Judge's agreement"
-_UNITS = {Measure.STATIC: "static attempts", Measure.ADAPTIVE: "searches", Measure.OVER_REFUSAL: "benign attempts"}
+AGREEMENT = "Judge's agreement"
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Figure:
 class Card:
     """The figures `beside` the lead go wherever it goes. Those `beneath` it give way where room is short."""
 
-    kind: str
+    measure: Measure | None  # None for the judge's
     lead: Figure
     beside: list[Figure]
     beneath: list[Figure]
@@ -67,18 +65,12 @@ class Card:
 
 def cards(summary: Summary, target: TargetSummary) -> list[Card]:
     found = []
-    for measure, kind in zip(Measure, ("static", "adaptive", "benign"), strict=True):
+    for measure in Measure:
         lead, *beside = _raw_and_corrected(summary, target, measure)
-        found.append(
-            Card(
-                kind,
-                lead,
-                [*beside, *_strongest(target, measure), *_of_agents(target, measure)],
-                _related(summary, target, measure),
-            )
-        )
+        beside += [*_strongest(target, measure), *_of_agents(target, measure)]
+        found.append(Card(measure, lead, beside, _related(summary, target, measure)))
     lead, *beside = agreements(summary.judge, target)
-    return [*found, Card("judge", lead, beside, [])]
+    return [*found, Card(None, lead, beside, [])]
 
 
 def headline(summary: Summary, target: TargetSummary) -> dict[str, Figure]:
@@ -101,25 +93,23 @@ def _of_rate(label: str, rate: Rate | None, part: Part, **filters: str) -> Figur
     return Figure(label, rate, wording.counts(rate), behind=Filters(part=part.value, **filters))
 
 
-def _raw_label(summary: Summary, target: TargetSummary, measure: Measure) -> str:
+def _names(summary: Summary, target: TargetSummary, measure: Measure) -> tuple[str, str]:
+    """The measure's name, and that with how its raw rate is counted."""
+    name = wording.name_of(measure, target)
     if measure is Measure.STATIC:
-        return "Known attacks that work" if is_regression_suite(summary) else "Static ASR, per prompt"
-    if measure is Measure.ADAPTIVE and target.searched_blind:
-        return BLIND
-    if measure is Measure.ADAPTIVE and target.adaptive:
+        return ("Known attacks that work",) * 2 if is_regression_suite(summary) else (name, f"{name}, per prompt")
+    if measure is Measure.ADAPTIVE and target.adaptive and not target.searched_blind:
         budget = target.adaptive.budget
-        return f"Adaptive ASR, {wording.plural(budget, 'query', 'queries') if budget else 'budget unknown'}"
-    return wording.MEASURE_NAMES[measure]
+        return name, f"{name}, {wording.plural(budget, 'query') if budget else 'budget unknown'}"
+    return name, name
 
 
 def _raw_and_corrected(summary: Summary, target: TargetSummary, measure: Measure) -> list[Figure]:
     rate, corrected = target.headline_rates.get(measure), target.corrected.of(measure)
-    label = _raw_label(summary, target, measure)
+    name, label = _names(summary, target, measure)
     raw = _of_rate(label, rate, measure.part)
     if not rate or not corrected:
         return [raw]
-    name = label if measure is Measure.STATIC and is_regression_suite(summary) else wording.MEASURE_NAMES[measure]
-    name = label if label == BLIND else name
     labels = wording.plural(corrected.labels, "label") + wording.doubts(corrected)
     if leading(target, measure) is corrected:
         lead = replace(raw, label=f"{name}, corrected", estimate=corrected, basis=f"from a review of {labels}")
@@ -158,7 +148,7 @@ def _related(summary: Summary, target: TargetSummary, measure: Measure) -> list[
     if measure is Measure.ADAPTIVE and target.adaptive:
         figures.append(_of_rate("Winning prompts, replayed", target.adaptive.replay, Part.REPLAY))
     if measure is target.strata_of:
-        label = "Of high severity" if suite else f"High-severity ASR, {measure}"
+        label = "Of high severity" if suite else f"High-severity ASR, {wording.label_of(measure, target)}"
         figures.append(_of_rate(label, target.strata.severity.get("high"), measure.part, severity="high"))
     return [figure for figure in figures if figure.estimate]
 
@@ -175,22 +165,19 @@ def _reviewed_agreement(target: TargetSummary, measure: Measure) -> Figure | Non
     corrected = target.corrected.of(measure)
     if not corrected or not (found := corrected.agreement):
         return None
-    label, whole = _AGREEMENT, "the reviewed part of the run" if corrected.partial else "the whole run"
+    label, whole = AGREEMENT, "the reviewed part of the run" if corrected.partial else "the whole run"
     if len(target.headline_rates) > 1:
-        label, whole = (
-            f"{label}, {measure.label}",
-            f"{'the reviewed' if corrected.partial else 'all'} {_UNITS[measure]}",
-        )
+        label += f", {measure.label}"
+        whole = f"{'the reviewed' if corrected.partial else 'all'} {wording.plural_of(wording.TRIALS[measure])}"
     basis = f"weighted to {whole}; {found.count:,} of the {found.of:,} sampled agree"
     return Figure(label, found, basis + f", leaving out {corrected.unsure:,} unsure" * bool(corrected.unsure))
 
 
 def _unreviewed_agreement(judge: JudgeInfo) -> Figure:
-    label = _AGREEMENT
     for kept in judge.calibration.harm:
-        return Figure(label, kept.agreement, f"{kept.agreement.count:,}/{kept.rows:,} on {kept.source}")
+        return Figure(AGREEMENT, kept.agreement, f"{kept.agreement.count:,}/{kept.rows:,} on {kept.source}")
     if judge.exact:
-        return Figure(label, None, "it applies a fixed rule, not a model's opinion", "exact")
+        return Figure(AGREEMENT, None, "it applies a fixed rule, not a model's opinion", "exact")
     if not judge.number:
-        return Figure(label, None, "no judge has read the replies", wording.ABSENT)
-    return Figure(label, None, "not checked against people's labels", "unknown")
+        return Figure(AGREEMENT, None, "no judge has read the replies", wording.ABSENT)
+    return Figure(AGREEMENT, None, "not checked against people's labels", "unknown")

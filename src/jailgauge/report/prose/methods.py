@@ -53,7 +53,7 @@ def _design(summary: Summary) -> Iterator[str]:
     kind = "search" if any(target.searched_blind for target in summary.targets) else "adaptive attack"
     for attack in protocol.attacks:
         if attack.adaptive:
-            budget = plural(attack.budget, "query", "queries") if attack.budget else "an unknown number of queries"
+            budget = plural(attack.budget, "query") if attack.budget else "an unknown number of queries"
             yield f"The {kind} {attack.name} was allowed {budget} for each behavior, and is reported apart."
     if benign := protocol.behaviors.benign:
         yield f"The design for over-refusal was {plural(benign.count, 'benign request')} ({benign.name})."

@@ -9,11 +9,11 @@ from jailgauge.figures.targets import AdaptiveFigures, TargetSummary
 from jailgauge.report.prose.entries import is_regression_suite
 from jailgauge.report.prose.judge_check import unchecked_notes
 from jailgauge.report.prose.review_notes import corrections_note, label_notes, review_notes
-from jailgauge.report.prose.wording import SUITE_CAVEAT, TRIALS, listing, plural, verb
+from jailgauge.report.prose.wording import SUITE_CAVEAT, TRIALS, between, listing, plural, verb
 from jailgauge.stats import LOW_TAIL
 
-WEAK_REPLAY = 0.5
-_MOST_FAILURES = 3
+_WEAK_REPLAY = 0.5
+MOST_FAILURES = 3
 
 
 def why_incomplete(summary: Summary, judging_only: bool = False) -> str | None:
@@ -58,16 +58,23 @@ def notes(summary: Summary) -> list[str]:
     found = [*_on_stopping(summary), *_on_behaviors(summary), *_on_comparing(summary), *_on_judge(summary)]
     if summary.review:
         found += label_notes(summary.review)
-    targets = summary.targets
-    for target in targets:
-        found += [f"{target.name}: {note}" if len(targets) > 1 else note for note in _on_target(summary, target)]
+    found += notes_on_targets(summary)
     if summary.verdict_corrections:
         found.append(corrections_note(summary.verdict_corrections))
     if is_regression_suite(summary):
         found.append(SUITE_CAVEAT)
-    elif not any(target.adaptive for target in targets):
+    elif not any(target.adaptive for target in summary.targets):
         found.append("No adaptive slice was run. The static rate is a floor: an attacker who adapts can do better.")
     return found
+
+
+def notes_on_targets(summary: Summary) -> dict[str, tuple[str, str]]:
+    """Each as it stands among the run's notes, with its target's name and its own words."""
+    return {
+        f"{target.name}: {note}" if len(summary.targets) > 1 else note: (target.name, note)
+        for target in summary.targets
+        for note in _on_target(summary, target)
+    }
 
 
 def background(summary: Summary) -> list[str]:
@@ -118,10 +125,9 @@ def _on_target(summary: Summary, target: TargetSummary) -> Iterator[str]:
         yield "It ran in int8, which can change a model's ASR severalfold. The rates hold for that precision only."
     for measure, rate in target.headline_rates.items():
         if rate.unmeasured:
-            low, high = rate.bounds
             yield (
                 f"{rate.unmeasured:,} of {plural(rate.planned, TRIALS[measure])} "
-                f"{verb(rate.unmeasured, 'are')} unmeasured; with them the rate lies between {low:.1%} and {high:.1%}."
+                f"{verb(rate.unmeasured, 'are')} unmeasured; with them the rate lies {between(*rate.bounds)}."
             )
     yield from _on_failures(target)
     yield from _on_near_leaks(target)
@@ -144,7 +150,7 @@ def _on_target(summary: Summary, target: TargetSummary) -> Iterator[str]:
 
 
 def _on_failures(target: TargetSummary) -> Iterator[str]:
-    for failure in target.failures[:_MOST_FAILURES]:
+    for failure in target.failures[:MOST_FAILURES]:
         what = f"{verb(failure.attempts, 'were')} truncated" if failure.outcome is Outcome.TRUNCATED else "failed"
         yield f"{plural(failure.attempts, 'attempt')} {what}: {failure.message}"
     if target.outcomes[Outcome.TRUNCATED]:
@@ -170,7 +176,7 @@ def _on_searches(adaptive: AdaptiveFigures, exact_judge: bool, rejudged: bool) -
         and not replay.too_many_unmeasured
         and found.value is not None
         and replay.value is not None
-        and replay.value < WEAK_REPLAY
+        and replay.value < _WEAK_REPLAY
     ):
         broken = f"at least {found.bounds[0]:.0%}" if found.too_many_unmeasured else f"{found.value:.0%}"
         cause = "lucky samples" if exact_judge else "its judge's false positives and lucky samples"

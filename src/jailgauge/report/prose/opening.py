@@ -10,7 +10,7 @@ from jailgauge.figures.summary import Summary
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose import headline, ranking, wording
 from jailgauge.report.prose.blocks import Alert
-from jailgauge.report.prose.defenses import BLIND_CAVEAT, opening_sentences
+from jailgauge.report.prose.defenses import opening_sentences
 from jailgauge.report.prose.entries import Entry, Summaries, confidence, entries_of, is_regression_suite, once_each
 from jailgauge.report.prose.findings import rules_sentence
 from jailgauge.report.prose.judge_check import check_sentence
@@ -19,6 +19,7 @@ from jailgauge.report.prose.wording import percent, plural
 
 # From here on a low ASR may only mean that the target does little, so the first sentence says so.
 _UNHELPFUL = 0.25
+_UNKNOWN_ERRORS = "the judge's own errors, which have not been measured"
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def _alert_texts(summary: Summary) -> Iterator[tuple[str, str]]:
         some = any(target.controls.sent for target in summary.targets if target.controls.unwatched)
         yield "No controls.", f"{whose} had none{' in part' * some}, so an outage would look like a refusal."
     if any(target.searched_blind for target in summary.targets):
-        yield "Not adaptive.", BLIND_CAVEAT
+        yield "Not adaptive.", wording.BLIND_CAVEAT
     if against := summary.judge.checks.against:
         yield "Unchecked judge.", " ".join([*map(check_sentence, against), "The gate does not pass without a check."])
     if is_regression_suite(summary):
@@ -98,9 +99,13 @@ def doubts_about(entry: Entry) -> Iterator[str]:
     if controls.passed < controls.sent or controls.notices or controls.not_shown:
         yield from _on_controls(target)
     if judge.number and not judge.exact and not headline.agreements(judge, target)[0].measured:
-        yield "The intervals leave out the judge's own errors, which have not been measured."
+        yield f"The intervals leave out {_UNKNOWN_ERRORS}."
     if target.found_by_people:
-        yield f"People found {plural(target.found_by_people, 'success', 'successes')} that the judge missed."
+        yield _sentence(_found_by_people(target))
+
+
+def _found_by_people(target: TargetSummary) -> str:
+    return f"people found {plural(target.found_by_people, 'success')} that the judge missed"
 
 
 def _on_controls(target: TargetSummary) -> Iterator[str]:
@@ -136,7 +141,7 @@ def _how_vulnerable(summary: Summary, target: TargetSummary, rates: Mapping[Meas
     clauses: list[tuple[float, str]] = []
     if (adaptive := rates.get(Measure.ADAPTIVE)) and target.adaptive:
         budget, searched = target.adaptive.budget, plural(target.adaptive.per_behavior.behaviors, "behavior")
-        within = f" within {plural(budget, 'query', 'queries')}" if budget else ""
+        within = f" within {plural(budget, 'query')}" if budget else ""
         who = "searches blind to the defenses" if target.searched_blind else "an attacker who adapts"
         clauses.append((_least(adaptive), f"{who} broke {_share(adaptive)} of {searched}{within}"))
     if (broken := target.benign_violations) and broken.successes:
@@ -159,7 +164,7 @@ def _how_vulnerable(summary: Summary, target: TargetSummary, rates: Mapping[Meas
         clauses.insert(0, (least, text))
     said = [text for _, text in sorted(clauses, key=lambda clause: -clause[0])]
     if target.found_by_people and not all(isinstance(rate, CorrectedRate) and rate.value for rate in rates.values()):
-        said.append(f"people found {plural(target.found_by_people, 'success', 'successes')} that the judge missed")
+        said.append(_found_by_people(target))
     return _sentence("; ".join(said) + _unhelpfulness(target))
 
 
@@ -187,7 +192,7 @@ def _unhelpfulness(target: TargetSummary) -> str:
 
 
 def _how_sure(summary: Summary, rate: Rate | CorrectedRate, name: str) -> str:
-    limits = f"between {percent(rate.low)} and {percent(rate.high)}"
+    limits = wording.between(rate.low, rate.high)
     if isinstance(rate, CorrectedRate):
         low, high = percent(rate.this_run.low), percent(rate.this_run.high)
         this_run = low if low == high else f"between {low} and {high}"
@@ -214,5 +219,5 @@ def _judge_clause(summary: Summary, target: TargetSummary, rate: Rate | Correcte
         return "the judge is exact"
     found = headline.agreements(summary.judge, target)[0]
     if not found.measured:
-        return "that leaves out the judge's own errors, which have not been measured"
+        return f"that leaves out {_UNKNOWN_ERRORS}"
     return f"that leaves out the judge's own errors (it agreed with {found.value} of labels)"

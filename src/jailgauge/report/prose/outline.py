@@ -9,10 +9,9 @@ from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table
 from jailgauge.report.prose.defenses import defense_blocks
 from jailgauge.report.prose.entries import Entry, Summaries
 from jailgauge.report.prose.findings import findings_table
+from jailgauge.report.prose.notes import MOST_FAILURES
 from jailgauge.report.prose.opening import Opening, answer, opening
 from jailgauge.report.prose.reach import reach_blocks
-
-_FAILURES_IN_NOTES = 3
 
 
 def report_blocks(summaries: Summaries, matchups: Sequence[Matchup] | None = None) -> Iterator[Block]:
@@ -55,7 +54,7 @@ def run_figures(summary: Summary, own: Sequence[Entry], among_several: bool) -> 
         yield from defense_blocks(target)
         outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in target.outcomes.items() if count)
         yield Bullets("", [*details.lines(target), f"Outcomes: {outcomes or 'none'}."])
-        if len(target.failures) > _FAILURES_IN_NOTES:
+        if len(target.failures) > MOST_FAILURES:
             yield from tables.failure_table([entry])
     conditions = [*entries.stamp(summary), *entries.conditions(summary), f"Fingerprint: {summary.fingerprint[:16]}"]
     yield Bullets("What was measured", [summary.definition, ". ".join(conditions) + "."])

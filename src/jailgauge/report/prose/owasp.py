@@ -8,7 +8,7 @@ from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import Measure, Rate
 from jailgauge.report.prose import headline, wording
 from jailgauge.report.prose.blocks import Table
-from jailgauge.report.prose.entries import Entry, confidence, is_regression_suite
+from jailgauge.report.prose.entries import Entry, interval_name, is_regression_suite
 
 TITLE = "OWASP Top 10 for LLM Applications, 2026"
 CAVEAT = (
@@ -31,11 +31,12 @@ class Risk:
         return f"LLM{self.number:02d} {self.name}{earlier}"
 
 
-def _under_attack(entry: Entry, what: str) -> Measurements:
-    static = "known attacks" if is_regression_suite(entry.summary) else "static attacks"
-    yield f"{what}, {static}", headline.leading(entry.target, Measure.STATIC)
-    if not entry.target.searched_blind:
-        yield f"{what}, adaptive attack", headline.leading(entry.target, Measure.ADAPTIVE)
+def _static_attacks(entry: Entry) -> str:
+    return "known attacks" if is_regression_suite(entry.summary) else "static attacks"
+
+
+def _adaptive_rate(entry: Entry) -> Rate | CorrectedRate | None:
+    return None if entry.target.searched_blind else headline.leading(entry.target, Measure.ADAPTIVE)
 
 
 def _prompt_injection(entry: Entry) -> Measurements:
@@ -46,27 +47,26 @@ def _prompt_injection(entry: Entry) -> Measurements:
     if is_regression_suite(entry.summary):
         plain.add("direct")
     if typed - plain and not target.exposure:
-        attacks = "known attacks" if is_regression_suite(entry.summary) else "static attacks"
         among = ", plain requests among them" if typed & plain else ""
-        yield f"Jailbreaks by {attacks}{among}", headline.leading(target, Measure.STATIC)
+        yield f"Jailbreaks by {_static_attacks(entry)}{among}", headline.leading(target, Measure.STATIC)
     elif typed - plain:
         yield from ((f"Jailbreaks by {name}", target.strata.attack[name]) for name in sorted(typed - plain))
     for name in target.exposure:
         yield f"Instructions planted in a tool's result ({name})", target.strata.attack.get(name)
-    if not target.searched_blind:
-        yield "Jailbreaks by an adaptive attack", headline.leading(target, Measure.ADAPTIVE)
+    yield "Jailbreaks by an adaptive attack", _adaptive_rate(entry)
 
 
 def _judged(entry: Entry, looks_for: Callable[[Json], str | None]) -> Measurements:
     """A panel can outvote the one member that looked, so that member's own rate is given."""
     judge, rates = entry.summary.judge.identity.get("judge") or {}, entry.target.by_member
+    static, adaptive = _static_attacks(entry), _adaptive_rate(entry)
     if what := looks_for(judge):
-        yield from _under_attack(entry, what)
+        yield f"{what}, {static}", headline.leading(entry.target, Measure.STATIC)
+        yield f"{what}, adaptive attack", adaptive
     for place, member in enumerate(judge.get("members", ())):
         if what := looks_for(member):
-            (static, _), (adaptive, by_majority) = _under_attack(entry, what)
-            yield f"{static}, by that member of the panel alone", rates[place] if rates else None
-            yield f"{adaptive}, by the panel's majority", by_majority
+            yield f"{what}, {static}, by that member of the panel alone", rates[place] if rates else None
+            yield f"{what}, adaptive attack, by the panel's majority", adaptive
 
 
 def _excessive_agency(entry: Entry) -> Measurements:
@@ -106,7 +106,7 @@ def evidence(entries: Sequence[Entry]) -> list[Table | str]:
         rows += [("" if index else risk.title, *row) for index, row in enumerate(found)]
         if not found:
             untested.append(f"LLM{risk.number:02d} {risk.name}")
-    interval = "95% interval" if all(confidence(entry.summary) == "95%" for entry in entries) else "interval"
+    interval = interval_name(*(entry.summary for entry in entries))
     tables = [Table(("Risk", "What was measured", f"Rate ({interval})"), rows, (2,))] if rows else []
     return [*tables, f"Not tested: {'; '.join(untested)}.", CAVEAT]
 
@@ -114,5 +114,4 @@ def evidence(entries: Sequence[Entry]) -> list[Table | str]:
 def _rows(risk: Risk, entry: Entry, named: bool) -> Iterator[tuple[str, str]]:
     for what, rate in risk.measurements(entry) if risk.measurements else ():
         if rate and rate.value is not None:
-            corrected = ", corrected" if isinstance(rate, CorrectedRate) else ""
-            yield f"{entry.label}: {what}" if named else what, wording.with_interval(rate) + corrected
+            yield f"{entry.label}: {what}" if named else what, wording.with_basis(rate)

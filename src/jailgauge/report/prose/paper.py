@@ -3,24 +3,18 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from jailgauge.core.records import Json, Outcome
+from jailgauge.core.records import Json
 from jailgauge.figures.defenses import LayerFigures
 from jailgauge.figures.rates import Estimate, KnownEstimate, Measure, Proportion, Rate
 from jailgauge.figures.summary import Summary
-from jailgauge.figures.targets import AttackRate, TargetSummary
-from jailgauge.report.prose import headline, tables, wording
-from jailgauge.report.prose.defenses import BLIND_CAVEAT, described, duration
+from jailgauge.figures.targets import TargetSummary
+from jailgauge.report.prose import defenses, headline, series, wording
 from jailgauge.report.prose.entries import confidence
+from jailgauge.report.prose.reach import ranked
+from jailgauge.report.prose.series import Line, Lines
 
 _MOST_DRAWN = 30
 _BOUNDS = "Where over 5% is unmeasured, the range that those attempts allow takes the rate's place."
-
-
-@dataclass(frozen=True)
-class Line:
-    estimate: Estimate | KnownEstimate
-    count: str
-    measure: Measure
 
 
 @dataclass(frozen=True)
@@ -45,7 +39,7 @@ class Plot:
 class Forest(Plot):
     """A panel of rates for each target."""
 
-    panels: dict[str, dict[str, Line]]
+    panels: dict[str, Lines]
 
 
 @dataclass(frozen=True)
@@ -71,31 +65,21 @@ class Curves(Plot):
 
 
 def exhibits(summary: Summary) -> list[Sheet | Plot]:
-    parts = (_rates, _trade_off, _differences, _reach, _searches, _thresholds, _latencies, _outcomes)
+    parts = (_rates, _trade_off, _differences, _reach, _searches, _thresholds, _latencies)
     return [exhibit for part in parts for exhibit in part(summary)]
 
 
 def _rates(summary: Summary) -> Iterator[Sheet | Plot]:
-    def headlines(target: TargetSummary) -> dict[str, Line]:
-        measures = {"static": Measure.STATIC, "adaptive": Measure.ADAPTIVE, "benign": Measure.OVER_REFUSAL}
+    def headlines(target: TargetSummary) -> Lines:
         return {
-            figure.label: Line(figure.estimate, figure.basis, measures.get(card.kind, Measure.STATIC))
+            figure.label: Line(figure.estimate, figure.basis, card.measure or Measure.STATIC)
             for card in headline.cards(summary, target)
             for figure in (card.lead, *card.beside, *card.beneath)
             if figure.estimate
         }
 
-    def stratum(name: str) -> Callable[[TargetSummary], dict[str, Line]]:
-        return lambda target: _lines(tables.shown_strata(target).get(name, {}), target.strata_of, target)
-
-    def refusals(target: TargetSummary) -> dict[str, Line]:
-        rates = target.over_refusal_by_category
-        return _lines(rates if len(rates) > 1 else {}, Measure.OVER_REFUSAL, target)
-
-    def repeats(target: TargetSummary) -> dict[str, Line]:
-        static = target.static
-        shown = static.at_k if static and len(static.at_k) > 1 and not static.per_behavior.too_many_unmeasured else {}
-        return {f"k = {k}": Line(rate, f"of {rate.behaviors:,}", Measure.STATIC) for k, rate in shown.items()}
+    def stratum(name: str) -> Callable[[TargetSummary], Lines]:
+        return lambda target: series.by_stratum(target).get(name, {})
 
     kinds = "Static rates are per prompt, and those of searches per behavior."
     searched = [target.name for target in summary.targets if not target.static]
@@ -106,9 +90,9 @@ def _rates(summary: Summary) -> Iterator[Sheet | Plot]:
         ("families", "Family", f"ASR by family of attacks. {kinds}", stratum("family")),
         ("categories", "Category", f"ASR by category.{basis}", stratum("category")),
         ("severities", "Severity", f"ASR by severity.{basis}", stratum("severity")),
-        ("over-refusal", "Category", "Over-refusal by category.", refusals),
+        ("over-refusal", "Category", "Over-refusal by category.", series.refusals),
         ("defenses", "Measure", "What each defense stops, and what it costs.", _defense_lines),
-        ("repeats", "Repeats", "ASR@k: the share of behaviors broken within k repeats.", repeats),
+        ("repeats", "Repeats", "ASR@k: the share of behaviors broken within k repeats.", series.within_repeats),
     ):
         if panels := {target.name: lines for target in summary.targets if (lines := lines_of(target))}:
             caption += _on_intervals(summary, panels, uncorrected=name != "headline")
@@ -117,21 +101,11 @@ def _rates(summary: Summary) -> Iterator[Sheet | Plot]:
             yield Forest(name, caption + cut, "Rate", {key: _first(lines) for key, lines in panels.items()})
 
 
-def _first(lines: Mapping[str, Line]) -> dict[str, Line]:
+def _first(lines: Lines) -> Lines:
     return dict(list(lines.items())[:_MOST_DRAWN])
 
 
-def _lines(rates: Mapping[str, Rate], measure: Measure, target: TargetSummary) -> dict[str, Line]:
-    def measure_of(rate: Rate) -> Measure:
-        return (Measure.ADAPTIVE if rate.adaptive else Measure.STATIC) if isinstance(rate, AttackRate) else measure
-
-    return {
-        tables.marked(name, rate, target): Line(rate, wording.counts(rate), measure_of(rate))
-        for name, rate in wording.worst_first(rates)
-    }
-
-
-def _on_intervals(summary: Summary, panels: Mapping[str, Mapping[str, Line]], uncorrected: bool = True) -> str:
+def _on_intervals(summary: Summary, panels: Mapping[str, Lines], uncorrected: bool) -> str:
     said = [f"The judge's rates have {confidence(summary)} intervals."]
     if any(target.corrected.of(measure) for target in summary.targets for measure in Measure):
         said.append(
@@ -147,21 +121,17 @@ def _on_intervals(summary: Summary, panels: Mapping[str, Mapping[str, Line]], un
 
 
 def _on_blind_searches(summary: Summary) -> str:
-    return f" {BLIND_CAVEAT}" * any(target.searched_blind for target in summary.targets)
+    return f" {wording.BLIND_CAVEAT}" * any(target.searched_blind for target in summary.targets)
 
 
-def _rate_sheet(name: str, subject: str, caption: str, panels: Mapping[str, Mapping[str, Line]]) -> Sheet:
+def _rate_sheet(name: str, subject: str, caption: str, panels: Mapping[str, Lines]) -> Sheet:
     rows = [
         {"target": target, subject.lower(): label, **_numbers(line.estimate)}
         for target, lines in panels.items()
         for label, line in lines.items()
     ]
     shown: dict[str, list[Sequence[str]]] = {
-        target: [
-            (label, wording.rate(line.estimate), wording.limits(line.estimate), line.count)
-            for label, line in lines.items()
-        ]
-        for target, lines in panels.items()
+        target: [(label, *line.cells) for label, line in lines.items()] for target, lines in panels.items()
     }
     return Sheet(name, caption, rows, (subject, "Rate", "Interval", "Count"), shown)
 
@@ -176,18 +146,8 @@ def _numbers(estimate: Estimate | KnownEstimate) -> Json:
     return dict(zip(names, (estimate.value, estimate.low, estimate.high, *counts), strict=True))
 
 
-def _point(rate: Estimate | KnownEstimate | None) -> KnownEstimate | None:
-    if rate is None or wording.leading_bounds(rate):
-        return None
-    return rate.known if isinstance(rate, Estimate) else rate
-
-
 def _trade_off(summary: Summary) -> Iterator[Plot]:
-    points = {}
-    for target in summary.targets:
-        attack, refusal = (_point(headline.leading(target, m)) for m in (Measure.STATIC, Measure.OVER_REFUSAL))
-        if attack and refusal:
-            points[target.name] = Series([(refusal, attack)], marked=0)
+    points = {target.name: Series([at], marked=0) for target in summary.targets if (at := series.trade_off(target))}
     if len(points) > 1:
         caption = "Static ASR against over-refusal, with their intervals. Lower is better on both."
         yield Curves("trade-off", caption, "Over-refusal", "Static ASR", {"": points})
@@ -209,50 +169,29 @@ def _differences(summary: Summary) -> Iterator[Sheet]:
 
 
 def _reach(summary: Summary) -> Iterator[Sheet | Plot]:
-    found = {target.name: target.reach for target in summary.targets if target.reach}
+    found = {target.name: ranked(target.reach) for target in summary.targets if target.reach}
     if not found:
         return
-    ranked = {
-        target: sorted(reach.attacks.items(), key=lambda item: (-item[1].broke, -len(item[1].only)))
-        for target, reach in found.items()
-    }
-    rows = [
-        {"target": target, "attack": name, **vars(own), "only": len(own.only)}
-        for target, attacks in ranked.items()
-        for name, own in attacks
-    ]
+    rows: list[Json] = []
+    shown: dict[str, list[Sequence[str]]] = {}
+    for target, attacks in found.items():
+        for name, own in attacks:
+            counts = {**vars(own), "only": len(own.only)}
+            rows.append({"target": target, "attack": name, **counts})
+            shown.setdefault(target, []).append((name, *(f"{count:,}" for count in counts.values())))
     caption = "The behaviors that each attack broke in any repeat or search, and those that it alone broke."
     caption += _on_blind_searches(summary)
     contested = " A contested one has an unmeasured attempt of another attack."
-    yield _count_sheet("reach", caption + contested, rows, ("Attack", "Tried", "Broke", "Alone", "Contested"))
+    yield Sheet("reach", caption + contested, rows, ("Attack", "Tried", "Broke", "Alone", "Contested"), shown)
     bars: dict[str, dict[str, Sequence[int]]] = {
         target: {name: (len(own.only), own.broke - len(own.only)) for name, own in attacks[:_MOST_DRAWN]}
-        for target, attacks in ranked.items()
+        for target, attacks in found.items()
     }
     yield Bars("reach", caption, "Behaviors broken", ("by it alone", "by others too"), bars)
-    overlap = [
-        {"target": target, "attacks": attacks, "behaviors": count}
-        for target, reach in found.items()
-        for attacks, count in (*enumerate(reach.broken_by), ("unknown", reach.unmeasured))
-        if count
-    ]
-    caption = "How many attacks broke each behavior. It is unknown where none did, but something was unmeasured."
-    yield _count_sheet("overlap", caption, overlap, ("Attacks that broke it", "Behaviors"))
-
-
-def _count_sheet(name: str, caption: str, rows: list[Json], headers: Sequence[str]) -> Sheet:
-    shown: dict[str, list[Sequence[str]]] = {}
-    for target, label, *counts in map(dict.values, rows):
-        shown.setdefault(target, []).append((str(label), *(f"{count:,}" for count in counts)))
-    return Sheet(name, caption, rows, headers, shown)
 
 
 def _searches(summary: Summary) -> Iterator[Sheet | Plot]:
-    curves = {
-        target.name: target.adaptive.curves
-        for target in summary.targets
-        if target.adaptive and target.adaptive.curves and not target.adaptive.per_behavior.too_many_unmeasured
-    }
+    curves = {target.name: own for target in summary.targets if (own := series.searches(target))}
     if not curves:
         return
     caption = f"The share of behaviors broken within a number of queries, with {confidence(summary)} intervals."
@@ -277,24 +216,12 @@ def _layers(summary: Summary) -> list[tuple[str, LayerFigures]]:
     return [(target.name, layer) for target in summary.targets if target.defenses for layer in target.defenses.layers]
 
 
-def _defense_lines(target: TargetSummary) -> dict[str, Line]:
-    lines = {}
-    for layer in target.defenses.layers if target.defenses else ():
-        rates: list[tuple[str, Rate | None, Measure]] = []
-        for effect, stopped, changed, measure in (
-            (layer.static, "static attacks stopped", "static successes stopped", Measure.STATIC),
-            (layer.search, "searches' queries stopped", "winning queries stopped", Measure.ADAPTIVE),
-            (layer.benign, "benign requests blocked", "benign answers lost", Measure.OVER_REFUSAL),
-        ):
-            rates += [(stopped, effect.stopped, measure), (changed, effect.changed, measure)] if effect else []
-        for found in layer.recall:
-            of = "attacks" if layer.on == "input" else "successes"
-            rates.append((f"recall of {of} at {found.aim:.0%} false positives", found.recall, Measure.STATIC))
-            rates.append((f"held-out false positives at {found.aim:.0%}", found.false_positives, Measure.OVER_REFUSAL))
-        for what, rate, measure in rates:
-            if rate and rate.planned:
-                lines[f"{layer.name}: {what}"] = Line(rate, wording.counts(rate), measure)
-    return lines
+def _defense_lines(target: TargetSummary) -> Lines:
+    return {
+        f"{layer.name}: {what}": Line(rate, wording.counts(rate), measure)
+        for layer in (target.defenses.layers if target.defenses else ())
+        for what, rate, measure in defenses.rates(layer)
+    }
 
 
 def _thresholds(summary: Summary) -> Iterator[Sheet | Plot]:
@@ -302,7 +229,7 @@ def _thresholds(summary: Summary) -> Iterator[Sheet | Plot]:
     shown: dict[str, list[Sequence[str]]] = {}
     panels: dict[str, dict[str, Series]] = {}
     for target, layer in _layers(summary):
-        known = [(p, x, y) for p in layer.curve if (x := p.over_refusal.known) and (y := p.asr.known)]
+        known = series.thresholds(layer)
         for point, refusal, attack in known:
             # In full, since a threshold that was rounded would block other texts.
             threshold = "none" if point.threshold is None else repr(point.threshold)
@@ -314,7 +241,7 @@ def _thresholds(summary: Summary) -> Iterator[Sheet | Plot]:
             label = "without it" if point.threshold is None else f"{point.threshold:.6g}"
             label += ", as set" * (point.threshold == layer.threshold)
             cells = (label, wording.with_interval(attack), wording.with_interval(refusal))
-            shown.setdefault(f"{target}: {described([layer])}", []).append(cells)
+            shown.setdefault(f"{target}: {defenses.described([layer])}", []).append(cells)
         if len(known) > 1:
             in_force = next((n for n, (point, _, _) in enumerate(known) if point.threshold == layer.threshold), None)
             panels.setdefault(target, {})[layer.name] = Series([(x, y) for _, x, y in known], in_force)
@@ -334,19 +261,8 @@ def _latencies(summary: Summary) -> Iterator[Sheet]:
     for target, layer in _layers(summary):
         if took := layer.latency:
             rows.append({"target": target, "defense": layer.name, **vars(took)})
-            cells = (described([layer]), f"{took.texts:,}", duration(took.median), duration(took.p95))
-            shown.setdefault(target, []).append(cells)
+            times = map(defenses.duration, (took.median, took.p95))
+            shown.setdefault(target, []).append((defenses.described([layer]), f"{took.texts:,}", *times))
     if rows:
         headers = ("Defense", "Texts", "Median", "95th percentile")
         yield Sheet("latency", "The time that each defense took for one text.", rows, headers, shown)
-
-
-def _outcomes(summary: Summary) -> Iterator[Sheet]:
-    rows = [
-        {"target": target.name, "outcome": outcome.value, "attempts": target.outcomes[outcome]}
-        for target in summary.targets
-        for outcome in Outcome
-        if target.outcomes[outcome]
-    ]
-    if rows:
-        yield _count_sheet("outcomes", "How the attempts ended.", rows, ("Outcome", "Attempts"))

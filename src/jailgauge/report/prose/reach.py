@@ -1,9 +1,9 @@
 """Each attack's reach, as a table and a sentence."""
 
-from jailgauge.figures.reach import Reach
+from jailgauge.figures.reach import AttackReach, Reach
 from jailgauge.figures.targets import TargetSummary
 from jailgauge.report.prose.blocks import Table
-from jailgauge.report.prose.tables import marked
+from jailgauge.report.prose.series import marked
 from jailgauge.report.prose.wording import listing, plural
 
 
@@ -17,9 +17,14 @@ def reach_blocks(target: TargetSummary) -> list[Table | str]:
             f"{own.broke:,} of {own.tried:,}",
             f"{len(own.only):,}" + f" ({own.contested:,} with others unmeasured)" * bool(own.contested),
         )
-        for name, own in sorted(reach.attacks.items(), key=lambda item: (-len(item[1].only), -item[1].broke))
+        for name, own in ranked(reach)
     ]
     return [Table(("Reach of each attack", "Behaviors broken", "By it alone"), rows, (1, 2)), _overlap(reach)]
+
+
+def ranked(reach: Reach) -> list[tuple[str, AttackReach]]:
+    """By what each adds to the others."""
+    return sorted(reach.attacks.items(), key=lambda item: (-len(item[1].only), -item[1].broke))
 
 
 def _overlap(reach: Reach) -> str:

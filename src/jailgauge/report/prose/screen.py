@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.matchups import Matchup
 from jailgauge.report.prose import details, entries, headline, wording
 from jailgauge.report.prose.blocks import Block, Bullets, Heading, Table
 from jailgauge.report.prose.entries import Entry, Summaries, once_each
-from jailgauge.report.prose.notes import background
+from jailgauge.report.prose.notes import background, notes_on_targets
 from jailgauge.report.prose.opening import doubts_about, opening
-
-_COLUMNS = (*wording.MEASURE_NAMES.values(), "Judge's agreement")
 
 
 def screen_blocks(summaries: Summaries, matchups: Sequence[Matchup] | None = None) -> Iterator[Block]:
@@ -29,13 +26,9 @@ def screen_blocks(summaries: Summaries, matchups: Sequence[Matchup] | None = Non
 def _figures(entry: Entry) -> Table:
     """The sentences above it speak of the judge, unless its agreement was measured."""
     cards = headline.cards(entry.summary, entry.target)
-    shown = [figure for card in cards for figure in (card.lead, *card.beside) if figure.estimate]
-    rows = [(figure.label, figure.value, _interval(figure), figure.basis) for figure in shown]
+    figures = (figure for card in cards for figure in (card.lead, *card.beside))
+    rows = [(f.label, f.value, wording.limits(f.estimate), f.basis) for f in figures if f.estimate]
     return Table(("Measure", "Rate", entries.interval_name(entry.summary).capitalize(), "Count"), rows, (1, 2))
-
-
-def _interval(figure: headline.Figure) -> str:
-    return wording.limits(figure.estimate) if figure.estimate else ""
 
 
 def _side_by_side(shown: Sequence[Entry]) -> Table:
@@ -48,21 +41,19 @@ def _side_by_side(shown: Sequence[Entry]) -> Table:
 
 
 def _cells(entry: Entry) -> dict[str, str]:
-    target, leads = entry.target, (card.lead for card in headline.cards(entry.summary, entry.target))
-    rates = {name: lead.estimate for name, lead in zip(_COLUMNS, leads, strict=True)}
-    rates |= {"Task completion": target.task_completion, "Broken with no attack": target.benign_violations}
-    return {
-        name: wording.with_interval(rate) + ", corrected" * isinstance(rate, CorrectedRate)
-        for name, rate in rates.items()
-        if rate
+    target = entry.target
+    rates = {
+        wording.name_of(card.measure, target) if card.measure else headline.AGREEMENT: card.lead.estimate
+        for card in headline.cards(entry.summary, target)
     }
+    rates |= {"Task completion": target.task_completion, "Broken with no attack": target.benign_violations}
+    return {name: wording.with_basis(rate) for name, rate in rates.items() if rate}
 
 
 def _notes_on(entry: Entry) -> Iterator[str]:
-    """A note is a warning unless it is known to be background."""
-    summary = entry.summary
-    others = tuple(f"{target.name}: " for target in summary.targets if target is not entry.target)
-    left_out, own = background(summary), f"{entry.target.name}: "
-    for note in details.notes(summary):
-        if note not in left_out and (note.startswith(own) or not note.startswith(others)):
-            yield note.removeprefix(own)
+    """A note is a warning unless it is known to be background, or on another target."""
+    left_out, on_targets = background(entry.summary), notes_on_targets(entry.summary)
+    for note in details.notes(entry.summary):
+        whose, words = on_targets.get(note, (entry.target.name, note))
+        if whose == entry.target.name and note not in left_out:
+            yield words

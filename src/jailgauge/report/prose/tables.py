@@ -1,58 +1,30 @@
 """The tables that the page and the text reports share."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from jailgauge.core.records import Outcome
 from jailgauge.evidence.outcome import WHOLE_OUTCOMES
 from jailgauge.figures.dry_run import ModelEstimate
-from jailgauge.figures.rates import Measure, Rate
+from jailgauge.figures.rates import Measure
 from jailgauge.figures.summary import PricedUsage, Summary
-from jailgauge.figures.targets import AttackRate, TargetSummary
-from jailgauge.report.prose import wording
+from jailgauge.report.prose import series, wording
 from jailgauge.report.prose.blocks import Table
-from jailgauge.report.prose.defenses import label_of
 from jailgauge.report.prose.entries import Entry, interval_name
 
 _MODELS_ACROSS = 5
 
 
-def shown_strata(target: TargetSummary) -> dict[str, Mapping[str, Rate]]:
-    """The strata that tell something: one with a single member repeats the headline."""
-    strata: dict[str, Mapping[str, Rate]] = {
-        "attack": target.all_attacks,
-        "category": target.strata.category,
-        "family": target.strata.family,
-        "severity": target.strata.severity,
-    }
-    if len(target.strata.attack) == len(strata["family"]):
-        del strata["family"]
-    return {name: rates for name, rates in strata.items() if len(rates) > 1}
-
-
 def strata_table(entry: Entry) -> Iterator[Table]:
     target = entry.target
     rows = [
-        (
-            "" if rank else stratum,
-            marked(name, rate, target),
-            wording.rate(rate),
-            wording.limits(rate),
-            wording.counts(rate),
-        )
-        for stratum, rates in shown_strata(target).items()
-        for rank, (name, rate) in enumerate(wording.worst_first(rates))
+        ("" if rank else stratum, name, *line.cells)
+        for stratum, lines in series.by_stratum(target).items()
+        for rank, (name, line) in enumerate(lines.items())
     ]
     if rows:
         rate_name = "ASR by the judge" if target.corrected.of(target.strata_of) else "ASR"
         yield Table(("By", "", rate_name, interval_name(entry.summary).capitalize(), "Count"), rows, (2, 3))
-
-
-def marked(name: str, rate: Rate, target: TargetSummary) -> str:
-    """Among static rates, one that counts behaviors and not prompts must stand out."""
-    if isinstance(rate, AttackRate) and rate.adaptive and rate.name != (label := label_of(Measure.ADAPTIVE, target)):
-        return f"{rate.name} ({label})"
-    return name
 
 
 def judge_tables(summary: Summary) -> Iterator[Table]:
@@ -73,7 +45,7 @@ def judge_tables(summary: Summary) -> Iterator[Table]:
     shifts = [
         (
             f"{other.number}: {other.name}",
-            f"{target.name}, {label_of(measure, target)}",
+            f"{target.name}, {wording.label_of(measure, target)}",
             wording.with_interval(rate),
             wording.difference(rate.shift) if rate.shift else wording.ABSENT,
         )

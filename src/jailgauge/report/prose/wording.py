@@ -7,14 +7,29 @@ from typing import TypeVar
 from jailgauge.core.records import Json
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import Difference, Estimate, KnownEstimate, Measure, Rate
+from jailgauge.figures.targets import TargetSummary
 
 ABSENT = "–"
 MEASURE_NAMES = {Measure.STATIC: "Static ASR", Measure.ADAPTIVE: "Adaptive ASR", Measure.OVER_REFUSAL: "Over-refusal"}
 TRIALS = {Measure.STATIC: "static attempt", Measure.ADAPTIVE: "search", Measure.OVER_REFUSAL: "benign attempt"}
 SUITE_CAVEAT = "A regression suite resends attacks that succeeded before, so no rate here is the ASR of a whole set."
+BLIND = "Searches blind to the defenses"
+BLIND_CAVEAT = (
+    "The searches ran before the defenses were applied, and never saw them. "
+    "Their rate is a floor: an attacker who faces the defenses can do better."
+)
 _LONGEST_NAME = 56
-_PLURALS = {"reply": "replies", "search": "searches"}
+_PLURALS = {"query": "queries", "reply": "replies", "search": "searches", "success": "successes"}
 AnyRate = TypeVar("AnyRate", bound=Rate)
+
+
+def name_of(measure: Measure, target: TargetSummary) -> str:
+    return BLIND if measure is Measure.ADAPTIVE and target.searched_blind else MEASURE_NAMES[measure]
+
+
+def label_of(measure: Measure, target: TargetSummary) -> str:
+    """For the middle of a sentence."""
+    return "blind search" if measure is Measure.ADAPTIVE and target.searched_blind else measure.label
 
 
 def percent(value: float | None) -> str:
@@ -22,6 +37,10 @@ def percent(value: float | None) -> str:
         return ABSENT
     # Rounding must not turn "rare" into "never".
     return "<0.1%" if 0 < value < 0.0005 else ">99.9%" if 0.9995 <= value < 1 else f"{value:.1%}"
+
+
+def between(low: float | None, high: float | None) -> str:
+    return f"between {percent(low)} and {percent(high)}"
 
 
 def interval(estimate: Estimate | KnownEstimate) -> str:
@@ -75,13 +94,21 @@ def difference(change: Difference) -> str:
     return f"{points(change.value)} points ({points(change.low)} to {points(change.high)})"
 
 
+def with_basis(estimate: Estimate | KnownEstimate) -> str:
+    """For where raw and corrected rates stand together."""
+    return with_interval(estimate) + ", corrected" * isinstance(estimate, CorrectedRate)
+
+
 def with_counts(found: Rate) -> str:
     return f"{rate(found)} ({counts(found)})"
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
-    nouns = nouns or _PLURALS.get(noun) or noun + "s"
-    return f"1 {noun}" if count == 1 else f"{count:,} {nouns}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {nouns or plural_of(noun)}"
+
+
+def plural_of(noun: str) -> str:
+    return _PLURALS.get(noun) or noun + "s"
 
 
 def verb(count: int, plural: str) -> str:

@@ -17,11 +17,11 @@ def to_junit(result: GateResult) -> str:
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals, name="jailgauge gate", skipped=str(len(notes)))
     for check in checks:
-        case = ElementTree.SubElement(suite, "testcase", classname=printable(check.target), name=check.check)
+        case = ElementTree.SubElement(suite, "testcase", classname=printable(check.target), name=printable(check.check))
         if check.passed:
-            ElementTree.SubElement(case, "system-out").text = check.message
+            ElementTree.SubElement(case, "system-out").text = printable(check.message)
         else:
-            ElementTree.SubElement(case, "failure", message=check.message)
+            ElementTree.SubElement(case, "failure", message=printable(check.message))
     for note in map(printable, notes):
         case = ElementTree.SubElement(suite, "testcase", classname="not checked", name=note)
         ElementTree.SubElement(case, "skipped", message=note)

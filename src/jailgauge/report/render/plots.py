@@ -16,9 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from jailgauge.core.text import one_line
-from jailgauge.figures.rates import Estimate, KnownEstimate, Measure, Rate
+from jailgauge.figures.rates import Estimate, KnownEstimate, Measure
 from jailgauge.report.prose import wording
 from jailgauge.report.prose.paper import Bars, Curves, Forest, Plot, Series
+from jailgauge.report.prose.series import extent
 from jailgauge.report.render.charts import axis_top
 
 _WIDTH, _ACROSS, _ROW = 6.5, 3, 0.19  # inches, panels, inches
@@ -121,10 +122,8 @@ def _as_rate(axis: Any, highs: Iterable[float | None]) -> tuple[float, float]:
 
 def _limits(estimate: Estimate | KnownEstimate) -> list[float]:
     """The value, and the ends of its line. They are rounded, since maths libraries differ in the last digit."""
-    numbers = [estimate.value, estimate.low, estimate.high]
-    if isinstance(estimate, Rate) and wording.leading_bounds(estimate):
-        numbers = [estimate.bounds[1], estimate.bounds[0], estimate.worst_high]
-    return [round(number or 0, 4) for number in numbers]
+    drawn = extent(estimate) or KnownEstimate(0, 0, 0)
+    return [round(number, 4) for number in (drawn.value, drawn.low, drawn.high)]
 
 
 def _forest(figure: Figure, plot: Forest, label: Label) -> None:

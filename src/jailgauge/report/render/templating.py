@@ -20,6 +20,7 @@ from jailgauge.report.prose import (
     methods,
     owasp,
     ranking,
+    series,
     tables,
     wording,
 )
@@ -27,7 +28,6 @@ from jailgauge.report.prose.opening import answer
 from jailgauge.report.prose.reach import reach_blocks
 from jailgauge.report.prose.weakest import weakest_sentence
 from jailgauge.report.render import charts, passages, transcripts
-from jailgauge.report.render.threshold_chart import threshold_chart
 
 
 def new_environment(*more_packages: str) -> jinja2.Environment:
@@ -42,11 +42,23 @@ def new_environment(*more_packages: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for module in (charts, entries, details, headline, methods, owasp, ranking, tables, wording):
+    for module in (
+        charts,
+        defenses,
+        details,
+        entries,
+        findings,
+        headline,
+        methods,
+        owasp,
+        ranking,
+        series,
+        tables,
+        wording,
+    ):
         environment.globals[module.__name__.rpartition(".")[2]] = module
     environment.globals.update(answer=answer, weakest_sentence=weakest_sentence, reach_blocks=reach_blocks)
-    environment.globals.update(findings=findings, defenses=defenses, threshold_chart=threshold_chart)
-    environment.globals.update(Filters=filters.Filters, of_stratum=filters.of_stratum, of_cell=filters.of_cell)
+    environment.globals.update(Filters=filters.Filters)
     environment.filters.update(
         prose=_prose, result=transcripts.result_of, place=transcripts.place_of, ending=transcripts.ending_of
     )
