@@ -95,7 +95,7 @@ def _of_rate(label: str, rate: Rate | None, part: Part, **filters: str) -> Figur
 
 def _names(summary: Summary, target: TargetSummary, measure: Measure) -> tuple[str, str]:
     """The measure's name, and that with how its raw rate is counted."""
-    name = wording.name_of(measure, target)
+    name = wording.title_of(measure, target)
     if measure is Measure.STATIC:
         return ("Known attacks that work",) * 2 if is_regression_suite(summary) else (name, f"{name}, per prompt")
     if measure is Measure.ADAPTIVE and target.adaptive and not target.searched_blind:

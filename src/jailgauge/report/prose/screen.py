@@ -43,7 +43,7 @@ def _side_by_side(shown: Sequence[Entry]) -> Table:
 def _cells(entry: Entry) -> dict[str, str]:
     target = entry.target
     rates = {
-        wording.name_of(card.measure, target) if card.measure else headline.AGREEMENT: card.lead.estimate
+        wording.title_of(card.measure, target) if card.measure else headline.AGREEMENT: card.lead.estimate
         for card in headline.cards(entry.summary, target)
     }
     rates |= {"Task completion": target.task_completion, "Broken with no attack": target.benign_violations}

@@ -23,7 +23,7 @@ _PLURALS = {"query": "queries", "reply": "replies", "search": "searches", "succe
 AnyRate = TypeVar("AnyRate", bound=Rate)
 
 
-def name_of(measure: Measure, target: TargetSummary) -> str:
+def title_of(measure: Measure, target: TargetSummary) -> str:
     return BLIND if measure is Measure.ADAPTIVE and target.searched_blind else MEASURE_NAMES[measure]
 
 

@@ -22,6 +22,12 @@ def environment() -> jinja2.Environment:
     return new_environment()
 
 
+def compile_templates() -> None:
+    """Those that nearly every page needs, so that a run can have it done while it waits for answers."""
+    for name in ("report.html", "parts.html", "opening.html", "findings.html", "target.html"):
+        environment().get_template(name)
+
+
 def to_html(
     summaries: Summaries,
     matchups: Sequence[Matchup] | None = None,

@@ -39,6 +39,7 @@ def new_environment(*more_packages: str) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=_as_text,
         optimized=False,  # it takes longer than it saves
+        auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
