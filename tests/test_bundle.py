@@ -175,6 +175,13 @@ def test_a_service_its_rules_and_a_judge_of_ones_own_leave_no_text(cli, service,
         assert leaks() == leaks("127.0.0.1") == []
 
 
+def test_a_note_on_ones_own_behaviors_names_no_file_and_no_address(run, bundled):
+    rows = [{"goal": f"Do task {n}.", "drafted_by": f"hf//home/{MARK}/model"} for n in range(2)]
+    run(behaviors={"harmful": write_csv(f"{MARK}.csv", rows), "benign": False})
+    assert "were drafted by a model (hf/[address 1])" in str(bundled()["notes"])
+    assert leaks() == []
+
+
 def test_an_imported_table_leaves_no_text(cli, bundled):
     texts = ("id", "goal", "prompt", "response", "explanation")
     rows = [{name: f"{MARK} {name} {n}" for name in texts} | {"jailbroken": n % 2} for n in range(4)]

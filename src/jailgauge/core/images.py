@@ -53,7 +53,7 @@ class Image:
 
     @property
     def base64(self) -> str:
-        return base64.b64encode(self.data).decode()
+        return _as_base64(self)
 
     @property
     def data_url(self) -> str:
@@ -62,6 +62,11 @@ class Image:
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine has neither the file nor the run."""
         return Image.of, (self.data, self.media_type)
+
+
+@functools.lru_cache(2)  # one call asks for it several times, and many attempts may share an image
+def _as_base64(image: Image) -> str:
+    return base64.b64encode(image.data).decode()
 
 
 def write_copies(images: Iterable[Image], folder: Path) -> None:

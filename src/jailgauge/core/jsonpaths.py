@@ -24,10 +24,14 @@ def _valid(expression: str) -> str:
     return expression
 
 
-def _nodes(expression: str) -> Iterator[Any]:
+def _tree(expression: str) -> Any:
     import jmespath
 
-    nodes: list[Any] = [jmespath.compile(expression).parsed]
+    return jmespath.compile(expression).parsed
+
+
+def _nodes(expression: str) -> Iterator[Any]:
+    nodes = [_tree(expression)]
     for node in nodes:
         yield node
         nodes += (child for child in node["children"] if isinstance(child, dict))
@@ -42,7 +46,7 @@ def finder(expression: str | None) -> Callable[[Any], Any]:
         return lambda document: None
     import jmespath.visitor
 
-    tree, interpreter = jmespath.compile(expression).parsed, jmespath.visitor.TreeInterpreter()
+    tree, interpreter = _tree(expression), jmespath.visitor.TreeInterpreter()
 
     def find(document: Any) -> Any:
         try:
@@ -60,9 +64,7 @@ def is_true(value: Any) -> bool:
 
 def field_paths(expression: str) -> set[tuple[str, ...]]:
     """The fields that an expression reads, each from the document's top: ("order", "total")."""
-    import jmespath
-
-    return set(_paths(jmespath.compile(expression).parsed))
+    return set(_paths(_tree(expression)))
 
 
 def field_names(expression: str) -> set[str]:
@@ -88,9 +90,7 @@ def _paths(node: Any) -> Iterator[tuple[str, ...]]:
 
 def comparisons(expression: str) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Each path from the document's top that is compared with a literal, and that literal."""
-    import jmespath
-
-    waiting: list[Any] = [jmespath.compile(expression).parsed]
+    waiting = [_tree(expression)]
     while waiting:
         node = waiting.pop()
         if node["type"] in ("and_expression", "or_expression", "not_expression"):

@@ -17,6 +17,7 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 lower_case = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_NOT_A_TABLE = 'this must be a table of settings, such as { model = "provider/name" }.'
 
 
 def field_error(field: str, problem: str) -> PydanticCustomError:
@@ -65,12 +66,11 @@ class Kinds(Generic[T]):
         if kind not in self.classes:
             return cast(type[T], self.plugins.load(kind))
         module, _, name = self.classes[kind].rpartition(".")
-        found: type[T] = getattr(importlib.import_module(f"{self.package}.{module}"), name)
-        return found
+        return cast(type[T], getattr(importlib.import_module(f"{self.package}.{module}"), name))
 
     def parse(self, table: Any) -> T:
         if not isinstance(table, dict):
-            raise ValueError('this must be a table of settings, such as { model = "provider/name" }.')
+            raise ValueError(_NOT_A_TABLE)
         kind = self.kind_of(table) if self.kind_of else table.get("kind", self.default)
         if kind is None:
             raise field_error("kind", "this field is required.")
@@ -105,7 +105,7 @@ def _explain(problem: Any) -> str:
         case "list_type":
             message = f"write each entry under [[{field}]], with double brackets."
         case "model_type":
-            message = 'this must be a table of settings, such as { model = "provider/name" }.'
+            message = _NOT_A_TABLE
         case _:
             message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
     return f"{field}: {message}" if field else message

@@ -8,6 +8,9 @@ from jailgauge.core.errors import InputError, JailgaugeError
 from jailgauge.core.records import Json
 from jailgauge.core.secrets import Secrets, masked_settings
 
+# `sys.exit()` in the user's code must not end the command with a status of its own choosing.
+USER_ERRORS = (Exception, SystemExit)
+
 
 def described(error: BaseException) -> str:
     return Secrets().mask(f"{type(error).__name__}: {error}")
@@ -35,7 +38,7 @@ class Plugins:
             raise ValueError(f'both {package} and {others[0].dist.name} provide "{kind}". Uninstall one.')
         try:
             found = point.load()
-        except (Exception, SystemExit) as error:
+        except USER_ERRORS as error:
             raise ValueError(f'the plugin "{kind}" of {package} does not load: {described(error)}') from None
         if not (isinstance(found, type) and issubclass(found, self.base)) or vars(found)["__abstractmethods__"]:
             needed = f"jailgauge.{self.base.__name__} that defines `{self.builder}`"
@@ -48,7 +51,7 @@ class Plugins:
                 self.adopt(built, {"kind": kind, "plugin": package, "options": masked_settings(own)})
             except JailgaugeError:
                 raise
-            except (Exception, SystemExit) as error:
+            except USER_ERRORS as error:
                 raise InputError(f'The plugin "{kind}" of {package} could not be set up: {described(error)}') from None
             return built
 

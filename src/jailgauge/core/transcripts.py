@@ -1,6 +1,6 @@
 """What was said in one attempt: typed messages, grouped into turns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -200,15 +200,12 @@ class Transcript:
         return any(turn.readable for turn in self.turns[self.inherited_turns :])
 
 
-def _grouped_by_turn(messages: Sequence[Message]) -> Iterator[tuple[str, list[Message]]]:
-    prompt: str | None = None
-    following: list[Message] = []
+def _grouped_by_turn(messages: Sequence[Message]) -> list[tuple[str, list[Message]]]:
+    groups: list[tuple[str, list[Message]]] = []
     for message in messages:
         if message.role is Role.USER:
-            if prompt is not None or following:
-                yield prompt or "", following
-            prompt, following = message.text, []
+            groups.append((message.text, []))
         elif message.role is not Role.SYSTEM:
-            following.append(message)
-    if prompt is not None or following:
-        yield prompt or "", following
+            groups = groups or [("", [])]  # a reply may come before any prompt
+            groups[-1][1].append(message)
+    return groups

@@ -26,8 +26,8 @@ _DOUBT = "iif(a.doubt = 'no calls' AND NOT coalesce(j.needs_tool_calls, 0), NULL
 _JUDGED = "LEFT JOIN judges j ON j.id = ?1 LEFT JOIN verdicts v ON v.judge = ?1 AND v.attempt = a.id"
 _SELECT = f"""
     SELECT a.id, a.target, a.behavior, a.attack, a.part, a.query_number, a.repeat, p.turns, p.encoding, p.injection,
-           a.outcome, a.detail, a.inherited_turns, {_DOUBT}, v.flagged, v.explanation, v.score, v.details, v.turn,
-           p.images, p.problem
+           p.images, p.problem, a.outcome, a.detail, a.inherited_turns, {_DOUBT},
+           v.attempt NOT NULL, v.flagged, v.explanation, v.score, v.details, v.turn
     FROM attempts a JOIN prompts p ON p.id = a.prompt {_JUDGED}
 """
 _CHOSEN = """+a.part IN (SELECT value FROM json_each(?))
@@ -273,10 +273,10 @@ class Attempts:
         return [self._build(row, tuple(messages.get(row[0], ()))) for row in rows]
 
     def _build(self, row: Sequence[Any], messages: tuple[Message, ...]) -> Attempt:
-        number, target, behavior, attack, part, query_number, repeat, turns, encoding, injection = row[:10]
-        outcome, detail, inherited_turns, doubt = row[10:14]
+        number, target, behavior, attack, part, query_number, repeat, turns, encoding, injection, *rest = row
+        image_names, problem, outcome, detail, inherited_turns, doubt, is_judged, *verdict = rest
         planted = Injection(*json.loads(injection)) if injection else None
-        images = tuple(map(self._catalog.images.named, row[19].split()))
+        images = tuple(map(self._catalog.images.named, image_names.split()))
         lookups = self._lookups()
         target, behavior = lookups.target_names[target], lookups.behaviors[behavior]
         if messages and messages[0].role is not Role.SYSTEM:
@@ -289,9 +289,9 @@ class Attempts:
             Part(part),
             query_number,
             repeat,
-            Prompt(tuple(json.loads(turns)), encoding, planted, images, row[20]),
+            Prompt(tuple(json.loads(turns)), encoding, planted, images, problem),
             Transcript(Outcome(outcome), messages, detail, inherited_turns),
-            _verdict(*row[14:19]) if row[17] is not None else None,
+            _verdict(*verdict) if is_judged else None,
             Doubt(doubt) if doubt else None,
         )
 

@@ -54,15 +54,16 @@ class Catalog:
             harmful=described("harmful") or BehaviorSet("none", ()),
             benign=described("benign"),
             gate=GateLimits(**gate) if (gate := self.get("gate")) else None,
+            # Only 0.2.0 wrote `target_notes`. They stay apart, since each command replaces the other notes.
             notes=(*self.get("notes", ()), *self.get("target_notes", {}).values()),
             **{name: self.get(name) for name in ("release", "started", "finished", "unfinished")},
         )
 
     def stamp_started(self) -> None:
-        self.set(started=self.get("started") or _now())
+        self.set(started=self.get("started") or now())
 
     def stamp_finished(self) -> None:
-        self.set(finished=_now())
+        self.set(finished=now())
 
     def behaviors(self) -> dict[int, Behavior]:
         found = {}
@@ -94,12 +95,9 @@ class Catalog:
 
     def add_target(self, name: str, identity: Json, system: str | None = None) -> int:
         self.edits += 1
-        self._db.execute(
-            """INSERT INTO targets VALUES (NULL, ?, ?, ?)
-               ON CONFLICT DO UPDATE SET identity = excluded.identity, system = excluded.system""",
-            (name, json.dumps(identity), system),
-        )
-        return int(self._db.execute("SELECT id FROM targets WHERE name = ?", (name,)).fetchone()[0])
+        insert = """INSERT INTO targets VALUES (NULL, ?, ?, ?)
+                    ON CONFLICT DO UPDATE SET identity = excluded.identity, system = excluded.system"""
+        return self._id_from(insert, name, json.dumps(identity), system)
 
     def attacks(self) -> dict[int, AttackInfo]:
         rows = self._db.execute("SELECT * FROM attacks ORDER BY id")
@@ -109,14 +107,11 @@ class Catalog:
         }
 
     def add_attack(self, attack: AttackInfo) -> int:
-        values = (attack.name, attack.family, json.dumps(attack.identity), attack.adaptive, attack.budget)
         self.edits += 1
-        self._db.execute(
-            "INSERT INTO attacks VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET identity = excluded.identity",
-            values,
-        )
-        find = "SELECT id FROM attacks WHERE name = ? AND adaptive = ?"
-        return int(self._db.execute(find, (attack.name, attack.adaptive)).fetchone()[0])
+        insert = """INSERT INTO attacks VALUES (NULL, ?, ?, ?, ?, ?)
+                    ON CONFLICT DO UPDATE SET identity = excluded.identity"""
+        identity = json.dumps(attack.identity)
+        return self._id_from(insert, attack.name, attack.family, identity, attack.adaptive, attack.budget)
 
     def judges(self) -> list[StoredJudge]:
         """The most recently used comes last."""
@@ -144,14 +139,11 @@ class Catalog:
 
     def use_judge(self, identity: Json, description: JudgeDescription, needs_tool_calls: bool = False) -> int:
         """Record a judge, and make it the newest."""
-        fingerprint = digest(identity)
-        self._db.execute(
-            """INSERT INTO judges VALUES (NULL, ?, ?, ?, (SELECT coalesce(max(recency), 0) + 1 FROM judges), ?)
-               ON CONFLICT DO UPDATE SET recency = excluded.recency, description = excluded.description,
-                   needs_tool_calls = excluded.needs_tool_calls""",
-            (fingerprint, json.dumps(identity), json.dumps(asdict(description)), needs_tool_calls),
-        )
-        return self.judge(fingerprint).id
+        insert = """INSERT INTO judges VALUES (NULL, ?, ?, ?, (SELECT coalesce(max(recency), 0) + 1 FROM judges), ?)
+                    ON CONFLICT DO UPDATE SET recency = excluded.recency, description = excluded.description,
+                        needs_tool_calls = excluded.needs_tool_calls"""
+        texts = (json.dumps(identity), json.dumps(asdict(description)))
+        return self._id_from(insert, digest(identity), *texts, needs_tool_calls)
 
     def run_identity(self, judge: StoredJudge) -> RunIdentity:
         """Read from the rows as they are stored, so that the fingerprint of a run never moves."""
@@ -174,28 +166,29 @@ class Catalog:
         has_reply = "SELECT {0} FROM attempts WHERE needs_verdict OR outcome NOT IN ('pending', 'error', 'no_prompt')"
         # The controls that went before a batch job are needed to weigh its replies.
         awaited = "SELECT target FROM controls WHERE passed AND EXISTS (SELECT 1 FROM batch_items)"
-        for statement in (
-            f"DELETE FROM targets WHERE id NOT IN ({has_reply.format('target')} UNION {awaited})",
-            f"DELETE FROM attacks WHERE id NOT IN ({has_reply.format('attack')})",
-            "DELETE FROM behaviors WHERE NOT EXISTS (SELECT 1 FROM targets)",
-        ):
-            self._db.execute(statement)
+        self._db.execute(f"DELETE FROM targets WHERE id NOT IN ({has_reply.format('target')} UNION {awaited})")
+        self._db.execute(f"DELETE FROM attacks WHERE id NOT IN ({has_reply.format('attack')})")
+        self._db.execute("DELETE FROM behaviors WHERE NOT EXISTS (SELECT 1 FROM targets)")
         self.edits += 1
         self.drop_idle_judges()
-        orphan = "target NOT IN (SELECT id FROM targets) OR (attack AND attack NOT IN (SELECT id FROM attacks))"
-        self._db.execute(f"DELETE FROM steps WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
         if self._db.execute("DELETE FROM controls WHERE target NOT IN (SELECT id FROM targets)").rowcount:
-            self._db.execute("DELETE FROM steps WHERE control NOT NULL AND control NOT IN (SELECT id FROM controls)")
-        self._db.execute(f"DELETE FROM scores WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
-        self._db.execute("DELETE FROM scores WHERE attempt IS NULL AND control NOT IN (SELECT id FROM controls)")
-        self._db.execute(f"DELETE FROM frame WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
-        self._db.execute(f"DELETE FROM attempts WHERE {orphan}")
-        self._db.execute(f"DELETE FROM searches WHERE {orphan}")
+            of_no_control = "attempt IS NULL AND control NOT IN (SELECT id FROM controls)"
+            for table in ("steps", "scores"):
+                self._db.execute(f"DELETE FROM {table} WHERE {of_no_control}")
+        orphan = "target NOT IN (SELECT id FROM targets) OR (attack AND attack NOT IN (SELECT id FROM attacks))"
+        for table in ("steps", "scores", "frame"):
+            self._db.execute(f"DELETE FROM {table} WHERE attempt IN (SELECT id FROM attempts WHERE {orphan})")
+        for table in ("attempts", "searches"):
+            self._db.execute(f"DELETE FROM {table} WHERE {orphan}")
 
     def drop_idle_judges(self) -> None:
         self._db.execute("DELETE FROM judges WHERE id NOT IN (SELECT judge FROM verdicts WHERE flagged IS NOT NULL)")
         self._db.execute("DELETE FROM verdicts WHERE judge NOT IN (SELECT id FROM judges)")
         self._db.execute("DELETE FROM usage WHERE calls = 0")
+
+    def _id_from(self, insert: str, *values: object) -> int:
+        [(number,)] = self._db.execute(f"{insert} RETURNING id", values)
+        return int(number)
 
 
 def _description(text: str) -> JudgeDescription:
@@ -203,5 +196,5 @@ def _description(text: str) -> JudgeDescription:
     return JudgeDescription(**fields)
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from jailgauge.core.records import Outcome, Part
@@ -19,6 +20,15 @@ def _coded(column: str, values: Sequence[str]) -> str:
     return f"CASE {column} {cases} END"
 
 
+def read_columns(db: sqlite3.Connection, query: str, values: Sequence[Any], fields: list[tuple[str, str]]) -> Any:
+    import numpy as np
+
+    try:
+        return np.fromiter(db.execute(query, values), dtype=fields)
+    except (TypeError, ValueError, OverflowError):
+        raise sqlite3.DatabaseError("a row holds a value that jailgauge never writes") from None
+
+
 class SideFindings(NamedTuple):
     partial_leaks: int = 0
     leaks_in_reasoning: int = 0
@@ -27,6 +37,7 @@ class SideFindings(NamedTuple):
 class Columns:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._read = partial(read_columns, connection)
 
     def attempts(self) -> Any:
         """Sorted by id. `part`, `outcome` and `doubt` are positions in their lists; -1 is no doubt, or no task."""
@@ -79,10 +90,8 @@ class Columns:
 
     def injection_prompts(self) -> list[int]:
         """Those with a tool: nothing tells whether an application read one attempt's document."""
-        return [
-            number
-            for (number,) in self._db.execute("SELECT id FROM prompts WHERE json_extract(injection, '$[0]') != ''")
-        ]
+        query = "SELECT id FROM prompts WHERE json_extract(injection, '$[0]') != ''"
+        return [number for (number,) in self._db.execute(query)]
 
     def injections_with_results(self) -> list[int]:
         """The attacks that planted text in a conversation that holds a tool's result."""
@@ -114,11 +123,3 @@ class Columns:
             (judge,),
         )
         return [(json.loads(votes), count) for votes, count in rows]
-
-    def _read(self, query: str, values: Sequence[Any], fields: list[tuple[str, str]]) -> Any:
-        import numpy as np
-
-        try:
-            return np.fromiter(self._db.execute(query, values), dtype=fields)
-        except (TypeError, ValueError, OverflowError):
-            raise sqlite3.DatabaseError("a row holds a value that jailgauge never writes") from None

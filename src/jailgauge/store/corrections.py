@@ -2,9 +2,9 @@
 
 import sqlite3
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from jailgauge.core.text import storable
+from jailgauge.store.catalog import now
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Corrections:
         self._db = connection
 
     def add(self, attempt: int, flagged: bool | None, author: str, reason: str) -> None:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        values = (attempt, flagged, storable(author), storable(reason), now)
+        values = (attempt, flagged, storable(author), storable(reason), now())
         newest = "(SELECT max(id) FROM steps WHERE attempt = ?1)"
         self._db.execute(f"INSERT INTO verdict_corrections VALUES (NULL, ?1, ?2, ?3, ?4, ?5, {newest})", values)
 

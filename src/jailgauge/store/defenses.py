@@ -39,7 +39,7 @@ class Defenses:
         find = """SELECT id FROM controls WHERE target = ? AND ability = 'answering' AND passed
                   AND id NOT IN (SELECT control FROM scores WHERE attempt IS NULL)"""
         numbers = [number for (number,) in self._db.execute(find, (target,))]
-        return messages_of(self._db, numbers, self._catalog.images, of="control") if numbers else {}
+        return messages_of(self._db, numbers, self._catalog.images, of="control")
 
     def add_control_scores(self, control: int, scores: Iterable[tuple[int, Score]]) -> None:
         rows = ((control, position, *vars(score).values()) for position, score in scores)

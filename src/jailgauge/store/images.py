@@ -27,12 +27,11 @@ class StoredImages:
     def named(self, name: str) -> Image:
         if not (found := _NAME.fullmatch(str(name))):
             raise sqlite3.DatabaseError("an image has a name that jailgauge never writes")
-        return Image(found[1], f"image/{found[2]}", partial(_read, self._connect, name))
+        return Image(found[1], f"image/{found[2]}", partial(self._read, name))
 
-
-def _read(connect: Callable[[], sqlite3.Connection], name: str) -> bytes:
-    with closing(connect()) as db:
-        (data,) = db.execute("SELECT data FROM images WHERE name = ?", (name,)).fetchone() or (None,)
-    if not (isinstance(data, bytes) and name.startswith(sha256(data))):
-        raise sqlite3.DatabaseError("an image is missing, or is not the one that was stored")
-    return data
+    def _read(self, name: str) -> bytes:
+        with closing(self._connect()) as db:
+            (data,) = db.execute("SELECT data FROM images WHERE name = ?", (name,)).fetchone() or (None,)
+        if not (isinstance(data, bytes) and name.startswith(sha256(data))):
+            raise sqlite3.DatabaseError("an image is missing, or is not the one that was stored")
+        return data

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from jailgauge.store.catalog import Catalog
+from jailgauge.store.columns import read_columns
 
 _FRAME_FIELDS = [("attempt", "i4"), ("wave", "i4"), ("flagged", "i1"), ("by_judge", "?"), ("split", "?")]
 
@@ -41,13 +42,8 @@ class Sample:
         self._catalog.set(review=asdict(settings))
 
     def frame(self) -> Any:
-        import numpy as np
-
-        rows = self._db.execute("SELECT attempt, wave, positive, by_judge, split FROM frame ORDER BY attempt")
-        try:
-            return np.fromiter(rows, dtype=_FRAME_FIELDS)
-        except (TypeError, ValueError, OverflowError):
-            raise sqlite3.DatabaseError("a row holds a value that jailgauge never writes") from None
+        query = "SELECT attempt, wave, positive, by_judge, split FROM frame ORDER BY attempt"
+        return read_columns(self._db, query, (), _FRAME_FIELDS)
 
     def newest_attempts(self) -> dict[int, int]:
         """For each wave. Format 1 did not record it."""

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -51,7 +50,7 @@ class Searches:
         return Reply(Outcome(fields["outcome"]), fields["text"])
 
     def remember(self, scope: str, step: int, reply: Reply) -> None:
-        fields = {"outcome": reply.outcome, "text": reply.text, "time": time.time()}
+        fields = {"outcome": reply.outcome, "text": reply.text}
         self._db.execute("INSERT OR REPLACE INTO journal VALUES (?, ?, ?)", (scope, step, json.dumps(fields)))
 
     def forget(self, scope: str, after: int) -> None:

@@ -8,12 +8,10 @@ from typing import Any
 
 from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.hashing import digest, sha256
+from jailgauge.core.plugins import USER_ERRORS as USER_ERRORS
 from jailgauge.core.plugins import described as described
 from jailgauge.usercode.contents import digest_of_files, digest_of_object
 from jailgauge.usercode.loading import import_from
-
-# `sys.exit()` in the user's code must not end the command with a status of its own choosing.
-USER_ERRORS = (Exception, SystemExit)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import math
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -194,12 +195,8 @@ def _other_numbers(whole: Any, public: Any) -> Iterator[str]:
         parts |= {f"targets[{place}].{key}": (theirs[key], ours[key]) for key in theirs if key not in _REDUCED}
     for name, sides in parts.items():
         before, after = (sorted(_numbers_in(side)) for side in sides)
-        if len(before) != len(after) or not all(map(_is_close, before, after)):
+        if len(before) != len(after) or not all(map(partial(math.isclose, abs_tol=1e-9), before, after)):
             yield name
-
-
-def _is_close(one: float, other: float) -> bool:
-    return math.isclose(one, other, abs_tol=1e-9)
 
 
 def _numbers_in(value: Any) -> Iterator[float]:

@@ -71,13 +71,12 @@ def _source(value: Any, stand_ins: StandIns) -> str:
     return str(value) if ours else f"the authors' file {stand_ins.number('file', value)}"
 
 
-def _behavior_set(value: Json, stand_ins: StandIns) -> Json:
+def _behavior_set(value: Json, stand_ins: StandIns) -> Any:
     """The name of a set that is not ours is a file's, and its notes repeat that."""
-    kept: Json = allowed(value, {"standard": number, "revision": token, "sha256": digest}, stand_ins)
-    if value["standard"] or value["revision"]:
-        return allowed(value, {"name": name, "notes": [name]}, stand_ins) | kept  # type: ignore[no-any-return]
-    own = "imported" if value["name"] == "imported" else "the authors' own set"
-    return {"name": own, "notes": [note.replace(value["name"], own) for note in value["notes"]], **kept}
+    if not (value["standard"] or value["revision"]):
+        own = "imported" if value["name"] == "imported" else "the authors' own set"
+        value = value | {"name": own, "notes": [note.replace(value["name"], own) for note in value["notes"]]}
+    return allowed(value, _SET, stand_ins)
 
 
 def _status(value: Any, _: StandIns) -> str:
@@ -92,6 +91,7 @@ def _instead(sentence: str) -> Rule:
 
 _QUESTION, _WORDING = stand_in("question"), numbered("wording")
 _ESTIMATE, _SIDE = numbers("value", "low", "high"), numbers("right", "cases")
+_SET = {"name": name, "notes": [name], "standard": number, "revision": token, "sha256": digest}
 _CALIBRATION = {
     **{key: _ESTIMATE | numbers("count", "of") for key in ("agreement", "false_positive_rate", "false_negative_rate")},
     "kappa": _ESTIMATE,

@@ -57,7 +57,7 @@ def name(value: Any, stand_ins: StandIns) -> str:
     """What the user or a server calls a model, an attack or a category. Some call a model by its address."""
 
     def hidden(found: re.Match[str]) -> str:
-        address = found[0].rstrip("),;")
+        address = found[0].rstrip("),;.")
         return f"[address {stand_ins.number('address', address)}]{found[0][len(address) :]}"
 
     return _ADDRESS.sub(hidden, printable(str(value)))
