@@ -1,6 +1,7 @@
 """Runs written straight into a store, for tests that need exact counts and many of them."""
 
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 from jailgauge.core.records import (
@@ -51,6 +52,10 @@ def make_run(
         chores = [Behavior(f"c{n}", f"Do chore {n}.", benign=True) for n in range(len(benign))]
         ids = catalog.add_behaviors([*harmful.values(), *chores])
 
+        @cache  # each addition makes the store read its behaviors again
+        def attack_named(name, family, kind, *adaptive):
+            return catalog.add_attack(AttackInfo(name, family, {"kind": kind}, *adaptive))
+
         def add(behavior, attack, part, letters):
             prompt = Prompt((behavior.goal + wording * (behavior.id == "b0"),))
             stored = store.attempts.add_prompt(prompt)
@@ -64,13 +69,13 @@ def make_run(
 
         for n, attacks in enumerate(static):
             for index, letters in enumerate((attacks or "").split()):
-                attack = catalog.add_attack(AttackInfo(f"attack{index}", "direct", {"kind": f"attack{index}"}))
+                attack = attack_named(f"attack{index}", "direct", f"attack{index}")
                 add(harmful[n], attack, Part.STATIC, letters)
         for behavior, letters in zip(chores, benign, strict=True):
             add(behavior, NO_ATTACK, Part.BENIGN, letters)
         for n, letters in enumerate(searches):
             if letters is not None:
-                attack = catalog.add_attack(AttackInfo("search", "adaptive", {"kind": kind}, True, budget))
+                attack = attack_named("search", "adaptive", kind, True, budget)
                 status = SearchStatus.PENDING if letters == "" else SearchStatus.ENDED
                 store.searches.plan([Search(target, ids[harmful[n]], attack, status, len(letters))])
                 add(harmful[n], attack, Part.SEARCH, letters)
