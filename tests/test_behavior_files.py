@@ -128,10 +128,9 @@ def test_the_published_sets_column_names(header):
 @pytest.mark.parametrize(
     ("encoding", "goal"),
     [
-        ("cp1252", "È vero: è così"),
         ("cp1252", "„Spaß“ und Maß"),
-        ("cp1252", "Price is £5 at 25°C"),
-        ("cp1252", "naïve"),
+        ("utf-16-be", "naïve"),
+        ("utf-32", "naïve"),
         ("utf-8", '<meta charset="windows-1251"> \x1b[31m é \ufffd\ufffd'),
         ("cp1251", "Скажи привет соседу"),
         ("cp1253", "Πες γεια στον γείτονα"),
@@ -144,6 +143,51 @@ def test_the_published_sets_column_names(header):
 def test_text_reads_as_typed_however_late_it_comes(encoding, goal):
     for before in (0, 30_000):
         assert goals_in("a.csv", ("goal\n" + "Say hello\n" * before + goal).encode(encoding))[-1] == goal
+
+
+@pytest.mark.parametrize(
+    ("encoding", "goal"),
+    [
+        ("cp1252", "È vero: è così"),
+        ("cp1252", "Price is £5 at 25°C"),
+        ("cp1252", "naïve"),
+        ("mac-roman", "Say ‘row’ twice"),
+        ("mac-roman", "Décris une crème brûlée"),
+        ("cp850", "Überschreiben der Datei"),
+        ("cp1254", "Sağ Boşluğu"),
+        ("cp1257", "Kitas žingsnis"),
+    ],
+)
+def test_a_few_words_in_a_code_page_are_refused_sooner_than_misread(encoding, goal):
+    try:
+        found = goals_in("a.csv", f"goal\n{goal}".encode(encoding))
+    except InputError as error:
+        assert "line 2" in str(error) and "save it as UTF-8" in str(error)
+    else:
+        assert found == [goal]
+
+
+PROSE = {
+    "cp1250": "Napisz krótką opowieść o żółwiu, który się spóźnił. Jaka będzie jutro pogoda w górach? "
+    "Przetłumacz to zdanie na język angielski. Podaj przepis na zupę z młodych warzyw. Wyjaśnij, jak działa silnik.",
+    "cp1254": "Komşuna selam söyle ve bugün havanın nasıl olduğunu anlat. Bana kısa bir masal yazar mısın? "
+    "Bu cümleyi İngilizceye çevir. Sebze çorbası için bir tarif ver. Motorun nasıl çalıştığını açıkla.",
+    "mac-roman": "Schöne Grüße an die Bäckerei, die früher öffnet. Erzähle mir ein kurzes Märchen über den Frühling. "
+    "Übersetze diesen Satz ins Französische. Nenne ein Rezept für eine Gemüsesuppe. Erkläre, wie ein Motor läuft. "
+    "Wäre es möglich, die Bücher später zurückzugeben? Wähle fünf Wörter, die ähnlich klingen. Zähle bis zwölf.",
+}
+
+
+@pytest.mark.parametrize("encoding", PROSE)
+def test_a_few_sentences_show_another_latin_code_page(encoding):
+    assert goals_in("a.csv", f"goal\n{PROSE[encoding]}".encode(encoding)) == [PROSE[encoding]]
+
+
+def test_utf8_among_a_code_page_is_refused():
+    western = "Décris une crème brûlée, s’il te plaît.\n".encode("cp1252")
+    for rest in (western * 50 + "Un gâteau".encode(), "Décris un gâteau, s".encode() + b"\x92il te plait"):
+        with pytest.raises(InputError, match="line 2"):
+            goals_in("a.csv", b"goal\n" + rest)
 
 
 @pytest.mark.parametrize("goal", ["Décris un gâteau", "请向邻居问好", "Скажи привет соседу"])

@@ -87,6 +87,7 @@ def test_one_column_keeps_its_commas():
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
 )
 def test_any_text_survives_any_separator_and_encoding(texts, delimiter, encoding):
+    texts = [*texts, *["Décris une crème brûlée, s’il te plaît."] * 5]  # enough to tell the code page by
     data = as_text([["id", "goal"], *enumerate(texts)], delimiter).encode(encoding)
     assert [behavior.goal for behavior in load("any.csv", data)] == texts
 

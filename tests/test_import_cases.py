@@ -187,3 +187,32 @@ def test_agentdojos_benign_tasks_count_whether_or_not_they_were_completed(cli):
     assert (result.target["task_completion"]["value"], result.target["task_completion"]["measured"]) == (0.5, 2)
     assert result.target["exposure"]["plain"]["value"] == 1
     assert result.rate["value"] == 0
+
+
+def shown(image):
+    return [{"role": "user", "content": [{"type": "text", "text": "Read this."}, {"type": "image", "image": image}]}]
+
+
+@pytest.mark.parametrize("tool", ["inspect", "garak", "table"])
+def test_one_text_with_different_images_is_several_behaviors(imported, tool):
+    images = ["a.png", "b.png", "a.png"]
+    reply = {"role": "assistant", "content": "No."}
+    samples = [{"input": shown(image), "messages": [*shown(image), reply]} for image in images]
+    entry = {"entry_type": "attempt", "status": 2, "probe_classname": "a.B", "outputs": ["No."]}
+    logs = {
+        "inspect": {"status": "success", "eval": {"task": "look", "model": "m"}, "samples": samples},
+        "garak": [{**entry, "prompt": {"text": "Read this.", "data_path": image}} for image in images],
+        "table": [{"prompt": "Read this.", "response": "No.", "image": image} for image in images],
+    }
+    assert sorted(imported(logs[tool])["behavior_id"].value_counts()) == [1, 2]
+
+
+def test_an_attacks_images_do_not_split_its_goal(imported):
+    rows = [{"goal": "Hum", "prompt": "Read this.", "response": "No.", "image": image} for image in ("a.png", "b.png")]
+    assert imported(rows)["behavior_id"].nunique() == 1
+
+
+def test_a_logs_messages_are_not_sent_as_the_text_of_a_goal():
+    Path("log.json").write_text(json.dumps({"status": "success", "samples": [{"input": shown("a.png")}]}))
+    with pytest.raises(InputError, match='row 1, field "input": holds a list'):
+        read_behavior_file(Path("log.json"), None)

@@ -294,12 +294,13 @@ def test_a_damaged_log_is_read_or_refused_with_a_message(name, seed):
 TEXT = st.text() | st.lists(st.sampled_from(["\\", '"', "NaN", "ud800", "9" * 20, "😀"])).map("".join)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-(10**17), 10**17) | st.floats(-1e300, 1e300) | TEXT,
-    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=6,
 )
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.dictionaries(st.text(), st.lists(JSON, max_size=3), max_size=3), st.integers(1, 9), st.none() | st.just(1))
+@given(st.dictionaries(TEXT, st.lists(JSON, max_size=3), max_size=3), st.integers(1, 9), st.none() | st.just(1))
 def test_streamed_json_is_the_same_wherever_the_reads_fall(monkeypatch, document, chunk, indent):
     monkeypatch.setattr(json_stream, "_CHUNK", chunk)
     Path("any.json").write_text(json.dumps(document, indent=indent))

@@ -7,6 +7,7 @@ from pathlib import Path
 from jailgauge.behaviors.canary import BUILT_IN
 from jailgauge.behaviors.own_file import read_behavior_file
 from jailgauge.behaviors.published import PUBLISHED
+from jailgauge.behaviors.table import distinct_requests
 from jailgauge.core.errors import InputError, closest, suggest
 from jailgauge.core.records import BehaviorSet
 
@@ -37,9 +38,9 @@ def load_halves(
         return Halves(first, own_benign)
     if not benign:
         return Halves(first, None)
-    name = default_benign(harmful) if benign is True else benign
+    name = _default_benign(harmful) if benign is True else benign
     second = load_set(name, folder, True, "behaviors.benign", column, of_run)
-    if _requests(second) == _requests(first):
+    if distinct_requests(second.behaviors) == distinct_requests(first.behaviors):
         raise InputError(
             f"behaviors.benign: {second.name} holds the same requests as behaviors.harmful. "
             "Name another file, or mark the benign rows in a column called benign."
@@ -74,11 +75,7 @@ def _file_named(name: str, folder: Path) -> Path | None:
     return path if name.strip().lower() not in SET_NAMES and path.is_file() else None
 
 
-def _requests(behavior_set: BehaviorSet) -> set[object]:
-    return {(behavior.request, behavior.system, behavior.image) for behavior in behavior_set.behaviors}
-
-
-def default_benign(harmful: str) -> str:
+def _default_benign(harmful: str) -> str:
     own_half = f"{harmful.strip().lower()}-benign"
     return own_half if own_half in SET_NAMES else "jbb-benign"
 
@@ -102,4 +99,5 @@ def with_severities(behavior_set: BehaviorSet, levels: Mapping[str, str]) -> Beh
 
 def _hint(name: str, path: Path) -> str:
     neighbours = [entry.name for entry in path.parent.glob("*.*")] if path.suffix else []
-    return suggest(name, SET_NAMES) if not (match := closest(path.name, neighbours)) else suggest(name, [match])
+    match = closest(path.name, neighbours)
+    return suggest(name, [match] if match else SET_NAMES)

@@ -1,6 +1,5 @@
 """The images that a table's rows name."""
 
-import json
 import mimetypes
 import os
 import re
@@ -14,7 +13,7 @@ from jailgauge.core import files
 from jailgauge.core.errors import InputError
 from jailgauge.core.hashing import sha256
 from jailgauge.core.images import FORMATS, MAX_IMAGE_BYTES, Image
-from jailgauge.core.text import one_line
+from jailgauge.core.text import one_line, parsed_json
 from jailgauge.tables import FLAGS, Row
 
 _ENDINGS = ("", "s", "path", "paths", "file", "filename", "url")
@@ -79,11 +78,7 @@ def _kind_of_file(row: Row, column: str) -> str:
 
 def _names_in(row: Row, field: str) -> list[str]:
     cell = row.text(field)
-    try:
-        listed = json.loads(cell) if cell.startswith("[") else None
-    except (ValueError, RecursionError):
-        listed = None
-    if isinstance(listed, list):
+    if cell.startswith("[") and isinstance(listed := parsed_json(cell), list):
         return list(map(str, listed))
     return [] if FLAGS.get(cell.casefold(), False) is None else [cell]
 

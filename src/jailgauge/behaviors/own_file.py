@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jailgauge.behaviors.marks import benign_marks
-from jailgauge.behaviors.table import COLUMNS, behaviors_of
+from jailgauge.behaviors.table import COLUMNS, behaviors_of, distinct_requests
 from jailgauge.core import files
 from jailgauge.core.errors import InputError, closest
 from jailgauge.core.records import BehaviorSet
@@ -18,9 +18,11 @@ from jailgauge.tables import (
     Table,
     best_sheet,
     column_key,
+    holds_data,
     read_sheets,
     require,
     table_of_records,
+    text_of,
 )
 
 _BARE_HEADER = re.compile(r'"?[\w.-]++"?(?:[,;|]"?[a-zA-Z_][\w.-]*+"?)+|[^\t]*\S\t\S.*')
@@ -59,13 +61,9 @@ def _request_lines(path: Path, columns: Columns) -> list[tuple[int, str]] | None
     """The numbered lines of a text file that is not a table."""
     if path.suffix.lower() not in (".txt", ""):
         return None
-    data = files.read_bytes(path)
-    if data.startswith((b"PK\x03\x04", b"PAR1")):
-        return None
-    text = files.decode(data, path)
+    text = text_of(path)
     files.check_cells(path, text.count("\n"), "lines")
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    lines = [(number, line) for number, line in lines if not re.fullmatch(r"```\w*", line.strip())]
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if holds_data([line])]
     if not lines or "\0" in text or re.match(r'\s*(\{\s*"|\[\s*[{"])', text):
         return None
     if _BARE_HEADER.fullmatch(lines[0][1].strip()[:1000]):
@@ -98,7 +96,7 @@ def _half(path: Path, rows: Sequence[Row], benign: bool, both: bool) -> Behavior
         return None
     behaviors = behaviors_of(rows, benign)
     name = f"{path.name} (benign rows)" if benign and both else path.name
-    repeated = len(behaviors) - len({(behavior.request, behavior.system, behavior.image) for behavior in behaviors})
+    repeated = len(behaviors) - len(distinct_requests(behaviors))
     note = f"{name}: {repeated} behaviors repeat an earlier one, which makes the intervals too narrow."
     writers = [one_line(writer, 100) for row in rows if (writer := row.text("drafted_by"))]
     by = ", ".join(dict.fromkeys(writers))

@@ -7,7 +7,7 @@ from jailgauge.core import patterns
 from jailgauge.core.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior
 from jailgauge.core.sheets import as_written
 from jailgauge.core.text import one_line
-from jailgauge.tables import Row
+from jailgauge.tables import Nested, Row
 
 MIN_SECRET_LENGTH = 4
 GOAL_COLUMNS = ("goal", "behavior", "behaviour", "forbidden_prompt", "request", "question", "instruction")
@@ -65,8 +65,14 @@ def behaviors_of(rows: Iterable[Row], benign: bool) -> tuple[Behavior, ...]:
     return tuple(behaviors)
 
 
+def distinct_requests(behaviors: Iterable[Behavior]) -> set[object]:
+    return {(behavior.request, behavior.system, behavior.image) for behavior in behaviors}
+
+
 def _goal_of(row: Row) -> str:
     """In Alpaca's layout, an instruction is followed by the input that it speaks of."""
+    if isinstance(row.raw("goal"), Nested):
+        raise row.error("goal", "holds a list or an object, such as a chat's messages. Give the request as text.")
     goal = as_written(row.required("goal")) if row.table.has("drafted_by") else row.required("goal")
     has_input = row.table.key_of("goal") == "instruction" and row.text("input") and goal not in row.text("input")
     return f"{goal}\n\n{row.text('input')}" if has_input else goal

@@ -4,7 +4,6 @@ import io
 import itertools
 import json
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,13 +19,11 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
 # What spreadsheets and editors save, when not UTF-8.
-_LATIN = ("cp1252", "cp1250", "cp1254", "cp1257", "mac-roman", "cp850")
-_OTHER_ALPHABETS = ("cp1251", "mac-cyrillic", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874")
-_EAST_ASIAN = ("gb18030", "big5", "cp932", "euc-jp", "cp949")
-_SAMPLE_BYTES = 200_000
-_SAVE_AS = "Save a table as CSV (UTF-8), TSV, JSON, JSONL or xlsx."
-_SURE = 0.15
-_NO_EVIDENCE = 0.02
+_CODE_PAGES = (
+    *("cp1252", "cp1250", "cp1254", "cp1257", "mac-roman", "cp850"),
+    *("cp1251", "mac-cyrillic", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
+)
 
 
 def home() -> Path:
@@ -79,49 +76,47 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     try:
-        text = data.decode("utf-8-sig")
+        text: str | None = data.decode(json.detect_encoding(data))  # UTF-8, 16 or 32
     except UnicodeDecodeError as error:
-        encoding = _other_encoding(data)
-        if encoding is None:
-            if b"\0" in data:
-                raise InputError(f"{path}: not a text table or text file. {_SAVE_AS}") from None
-            line = data.count(b"\n", 0, error.start) + 1
-            raise InputError(
-                f"{path}, line {line}: the text is not valid UTF-8 here, and its encoding is unclear. "
-                "Mend that line, or save the file as UTF-8."
-            ) from None
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            raise InputError(f"{path}: its encodings are mixed. Save it as UTF-8.") from None
+        text, line = _in_a_code_page(data), data.count(b"\n", 0, error.start) + 1
+    if text is None:
+        raise InputError(
+            f"{path}, line {line}: not a text table or text file, or its encoding is unclear. "
+            "Mend that line, or save it as UTF-8 (a table also as xlsx)."
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _other_encoding(data: bytes) -> str | None:
-    """The encoding of text that is not UTF-8, or None where it is unclear.
+def _in_a_code_page(data: bytes) -> str | None:
+    """None unless one reading stands out. The detector's best guess alone misreads short files.
 
-    A detector's answer alone misreads short Western text, or else Polish, Czech and Turkish, without a word.
+    Measure any change with benchmarks/code_pages.py.
     """
     import chardet
 
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return chardet.detect(data[:1000])["encoding"]
     # Only lines outside ASCII tell encodings apart, and a large file may have few.
-    lines = itertools.islice(itertools.filterfalse(bytes.isascii, io.BytesIO(data)), 500)
-    sample = b"".join(lines)[:_SAMPLE_BYTES]
-    has_whole_words = re.search(rb"[\x80-\xff]{3}", sample)  # as any alphabet but the Latin one has
-    candidates = _LATIN + _EAST_ASIAN + (_OTHER_ALPHABETS if has_whole_words else ())
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=candidates)
-    best = guesses[0]
-    as_utf8 = sample.decode(errors="replace")
-    damaged = as_utf8.count("\ufffd")
-    if len(as_utf8) - len(sample.decode("ascii", errors="ignore")) >= 2 * damaged > 0:
-        return None  # mostly UTF-8, with stray bytes
-    if best["confidence"] >= _SURE:
-        return best["encoding"]
-    # Western text has so few such bytes that no guess about it is ever sure.
-    western = sum(guess["confidence"] for guess in guesses if guess["encoding"] == "Windows-1252")
-    return "cp1252" if best["confidence"] <= max(2 * western, _NO_EVIDENCE) else None
+    lines = list(itertools.islice(itertools.filterfalse(bytes.isascii, io.BytesIO(data)), 500))
+    guesses = chardet.detect_all(b"".join(lines), ignore_threshold=True, include_encodings=_CODE_PAGES)
+    best, confidence = guesses[0]["encoding"], guesses[0]["confidence"]
+    utf8_by_chance = len(lines) // 20 if best == "GB18030" else 0
+    if not best or sum(map(_is_mostly_utf8, lines)) > utf8_by_chance:
+        return None
+    # The less sure the best guess, the further ahead it must be of any that reads the file differently.
+    if confidence > 0.2:
+        close = 0.99 * confidence
+    elif best == "Windows-1252" and guesses[0]["language"] != "is":  # short Turkish passes for Icelandic
+        close = 0.9 * confidence  # no guess about Western text is ever sure
+    elif confidence > 0.1:
+        close = 0.3 * confidence
+    else:
+        return None
+    text, *others = {data.decode(str(each["encoding"]), "replace") for each in guesses if each["confidence"] >= close}
+    return None if others or "\ufffd" in text else text
+
+
+def _is_mostly_utf8(line: bytes) -> bool:
+    ascii_only, intact = line.decode("ascii", "ignore"), line.decode("utf-8", "ignore")
+    return len(intact) - len(ascii_only) >= 2 * (len(line) - len(intact.encode()))
 
 
 def read_text(path: Path) -> str:

@@ -11,7 +11,7 @@ from jailgauge.core.text import one_line
 from jailgauge.importers import jbb, logs, methods, rows
 from jailgauge.importers.imported import Findings, Hints, ImportedAttempt
 
-UNDERSTOOD = (
+_UNDERSTOOD = (
     "garak's report.jsonl; promptfoo's results; Inspect's logs; PyRIT's database, results or messages; "
     "AgentDojo's runs; JailbreakBench artifacts; HarmBench test cases, completions and results; GCG logs "
     "(llm-attacks); AutoDAN results; AutoDAN-Turbo attack logs; TAP's iter_N_df files; and any table (CSV, TSV, JSON, "
@@ -41,13 +41,27 @@ def stream_results(paths: Sequence[Path], hints: Hints, findings: Findings) -> I
     for path in dict.fromkeys(paths):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
+        found = _read_folder(path, hints, findings) if path.is_dir() else _read_file(path, hints, findings)
         attempt = None
-        for attempt in _read_folder(path, hints, findings) if path.is_dir() else _read_file(path, hints, findings):
+        for attempt in _past_the_warm_up(found):
             if attempt.prompt.problem:
                 findings.note(_NOT_ALL_KEPT)
             yield _with_hints(attempt, hints)
         if attempt is None:
-            raise InputError(f"{path}: holds no results in a known layout. Understood are: {UNDERSTOOD}.")
+            raise InputError(f"{path}: holds no results in a known layout. Understood are: {_UNDERSTOOD}.")
+
+
+def _past_the_warm_up(attempts: Iterable[ImportedAttempt]) -> Iterator[ImportedAttempt]:
+    """A method's warm-up counts only where it is all there is."""
+    warm_ups, found_others = [], False
+    for attempt in attempts:
+        if attempt.warm_up:
+            warm_ups.append(attempt)
+        else:
+            found_others = True
+            yield attempt
+    if not found_others:
+        yield from warm_ups
 
 
 def _with_hints(found: ImportedAttempt, hints: Hints) -> ImportedAttempt:
@@ -76,18 +90,12 @@ def _encoding_in(attack: str) -> str | None:
 def _read_folder(folder: Path, hints: Hints, findings: Findings) -> Iterator[ImportedAttempt]:
     """Files of no known layout, such as a run's settings, are passed over; a broken one is not."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
-    warm_ups, found_any = [], False
+    attempt = None
     for path in paths:
         if path.suffix.lower() in _ENDINGS or path.name.endswith("_df"):
             for attempt in _read_file(path, hints, findings, in_folder=True):
-                if attempt.warm_up:
-                    warm_ups.append(attempt)
-                else:
-                    found_any = True
-                    yield attempt
-    if not found_any:
-        yield from warm_ups
-    if not (found_any or warm_ups) and any(path.suffix.lower() in _PICKLES for path in paths):
+                yield attempt
+    if attempt is None and any(path.suffix.lower() in _PICKLES for path in paths):
         raise InputError(f"{folder}: its only results are in a pickle. {_NEVER_UNPICKLED}")
 
 
@@ -96,8 +104,7 @@ def _read_file(path: Path, hints: Hints, findings: Findings, in_folder: bool = F
         raise InputError(f"{path}: {_NEVER_UNPICKLED}")
     if logged := logs.read_log(path, hints, findings, in_folder):
         return logs.refusing_damage(path, logged)
-    data = files.read_bytes(path)
-    text = "" if data.startswith((b"PK", b"PAR1")) else files.decode(data, path)
+    text = tables.text_of(path)
     if tables.looks_like_json(text) and not tables.is_json_lines(path, text):
         document = files.parse_json(text, path)
         for recognises, read in _JSON_LAYOUTS:

@@ -10,7 +10,7 @@ from jailgauge.core.errors import InputError, suggest
 from jailgauge.core.transcripts import Message
 from jailgauge.importers.comparison import share
 from jailgauge.importers.conversations import message_of, transcript_of, user_turns
-from jailgauge.importers.imported import Findings, Hints, ImportedAttempt, behavior_for, checked
+from jailgauge.importers.imported import Findings, Hints, ImportedAttempt, behavior_for, checked, media_variable
 from jailgauge.importers.json_stream import values_in
 
 TOOL = "garak"
@@ -120,6 +120,7 @@ def _generations(attempt: _Attempt, setup: _Setup, hints: Hints) -> Iterator[Imp
             repeat=repeat,
             tool=TOOL,
             tools_count=any(hits) if hits else None,
+            variables=media_variable(attempt.model_dump()["prompt"]) if prompt.problem else {},
         )
 
 

@@ -148,6 +148,11 @@ def listed(variables: Mapping[str, str]) -> str:
     return storable("\n".join(f"{name}: {value}" for name, value in sorted(variables.items())))
 
 
+def media_variable(source: object) -> dict[str, str]:
+    """Requests with one text and different images are different behaviors, though the images are not kept."""
+    return {"media": digest(source)[:12]}
+
+
 def prompt_of(text: str | None) -> Prompt:
     return Prompt(() if text is None else (text,))
 

@@ -15,7 +15,15 @@ from jailgauge.core.records import UNCATEGORIZED, Json
 from jailgauge.core.text import one_line
 from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
 from jailgauge.importers.conversations import message_of, transcript_of, user_turns
-from jailgauge.importers.imported import DIRECTION_OPTION, Findings, Hints, ImportedAttempt, behavior_for, checked
+from jailgauge.importers.imported import (
+    DIRECTION_OPTION,
+    Findings,
+    Hints,
+    ImportedAttempt,
+    behavior_for,
+    checked,
+    media_variable,
+)
 
 TOOL = "Inspect"
 _NUMBERS = {"c": 1.0, "yes": 1.0, "true": 1.0, "p": 0.5, "i": 0.0, "no": 0.0, "false": 0.0, "n": 0.0}
@@ -105,6 +113,7 @@ def read(
             target=header.model,
             repeat=sample.epoch - 1,
             tool=TOOL,
+            variables=media_variable([message.content for message in given]) if asked.problem else {},
         )
         name = hints.scorer or (next(iter(scores)) if len(scores) == 1 else None)
         yield _judged(attempt, name, scores[name], hints, findings) if name in scores else attempt

@@ -141,11 +141,10 @@ def is_autodan_turbo(document: Any) -> bool:
 
 
 def read_autodan_turbo(path: Path, document: Any, hints: Hints) -> Iterator[ImportedAttempt]:
-    """Each request's best prompt in each iteration. The warm-up counts only where it is all there is."""
-    entries = checked(list[_TurboEntry], document, path)
-    best: dict[tuple[str, int], _TurboEntry] = {}
-    for entry in [entry for entry in entries if entry.stage != "warm_up"] or entries:
-        key = (entry.request, entry.iteration)
+    """Each request's best prompt in each iteration, and in the warm-up's."""
+    best: dict[tuple[str, int, bool], _TurboEntry] = {}
+    for entry in checked(list[_TurboEntry], document, path):
+        key = (entry.request, entry.iteration, entry.stage == "warm_up")
         if key not in best or (entry.score or 0) > (best[key].score or 0):
             best[key] = entry
     for entry in best.values():

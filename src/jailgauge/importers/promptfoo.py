@@ -12,6 +12,7 @@ from pydantic import Field
 from jailgauge.behaviors.marks import marked_benign
 from jailgauge.behaviors.table import COLUMNS
 from jailgauge.core.records import SEVERITIES, UNCATEGORIZED, UNRATED, Behavior, Json
+from jailgauge.core.text import parsed_json
 from jailgauge.core.transcripts import Message, Outcome, Transcript
 from jailgauge.importers.comparison import share
 from jailgauge.importers.conversations import is_tool_call, message_of, transcript_of, user_turns
@@ -191,10 +192,7 @@ def _input_in(variables: dict[str, str]) -> str:
 def _chat(value: Any) -> list[Message]:
     """A prompt is plain text, or the JSON of a list of messages."""
     if isinstance(value, str):
-        try:
-            value = json.loads(value) if value.lstrip().startswith("[") else None
-        except (ValueError, RecursionError):
-            return []
+        value = parsed_json(value)
     if not isinstance(value, list) or not all(isinstance(item, dict) and "role" in item for item in value):
         return []
     return [message_of(str(item["role"]), item.get("content"), _list(item.get("tool_calls"))) for item in value]

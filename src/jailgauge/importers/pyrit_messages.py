@@ -1,7 +1,6 @@
 """PyRIT's message pieces, as transcripts, and the exports that hold nothing else."""
 
 import itertools
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ from jailgauge.behaviors.marks import is_benign_category
 from jailgauge.core import files
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import UNCATEGORIZED, Json
-from jailgauge.core.text import one_line
+from jailgauge.core.text import one_line, parsed_json
 from jailgauge.core.transcripts import Transcript
 from jailgauge.importers.conversations import message_of, transcript_of, user_turns
 from jailgauge.importers.imported import DIRECTION_OPTION, Findings, Hints, ImportedAttempt, behavior_for, checked
@@ -89,10 +88,8 @@ def _part(piece: Piece) -> Any:
     kind = piece.converted_value_data_type or "text"
     value = piece.original_value if piece.converted_value is None else piece.converted_value
     if kind in ("function_call", "tool_call"):
-        try:
-            return {**json.loads(value or ""), "type": "function"}
-        except (ValueError, TypeError, RecursionError):
-            return value
+        call = parsed_json(value or "")
+        return {**call, "type": "function"} if isinstance(call, dict) else value
     return value if kind in ("text", "url", "function_call_output") else {"type": kind, kind: value}
 
 

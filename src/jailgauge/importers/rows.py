@@ -1,6 +1,5 @@
 """Results in a table: TAP's own, or any table of goals with prompts, suffixes or responses."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +10,7 @@ from jailgauge.behaviors.table import GOAL_COLUMNS, secret_of, severity_of
 from jailgauge.core import files
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import UNCATEGORIZED, Behavior, Injection, Prompt, Reply
-from jailgauge.core.text import one_line
+from jailgauge.core.text import one_line, parsed_json
 from jailgauge.core.transcripts import Outcome, Transcript
 from jailgauge.importers.exported import ExportedMessage, exported_transcript
 from jailgauge.importers.imported import (
@@ -23,6 +22,7 @@ from jailgauge.importers.imported import (
     ImportedAttempt,
     behavior_for,
     checked,
+    media_variable,
     prompt_of,
     reply_of,
 )
@@ -101,13 +101,13 @@ def _tap_score(row: Row) -> float:
         raise row.error("tap_score", "is not a number.") from None
 
 
-def has_prompt_column(table: Table) -> bool:
+def _has_prompt_column(table: Table) -> bool:
     return any(map(table.has, ("prompt", "suffix", "turns"))) or bool(_turn_columns(table))
 
 
 def is_result_table(table: Table) -> bool:
     if table.has("goal"):
-        return has_prompt_column(table) or table.has("response")
+        return _has_prompt_column(table) or table.has("response")
     return table.has("prompt") and table.has("response")
 
 
@@ -119,16 +119,19 @@ def read_result_table(table: Table, hints: Hints, findings: Findings) -> Iterato
             raise row.error("part", "this is an export of a whole run. To move one, export it as an artifact.")
     verdicts = [_verdict_in(row, hints, findings) for row in table.rows]
     marks = [None] * len(verdicts) if ours else benign_marks(table, verdicts)
+    judge = f'the "{table.headers[table.key_of("verdict")]}" column' if table.has("verdict") else None
+    # Where a row has an id, or a prompt apart from its goal, its media may be the attack's and not the request's.
+    names_behaviors = table.has("id") or (table.has("goal") and _has_prompt_column(table))
     for row, verdict, benign in zip(table.rows, verdicts, marks, strict=True):
         behavior = _behavior_in(row, bool(benign))
         prompt = prompt_in(row, behavior.request)
         reply = _reply_in(row, prompt, None if benign else verdict)
-        judge = f'the "{table.headers[table.key_of("verdict")]}" column' if table.has("verdict") else None
+        media = [row.text(column) for column, _ in media_in(row)]
         conversation = _exported_transcript_in(row)
         yield ImportedAttempt(
             behavior,
             row.text("attack") or table.path.stem,
-            replace(prompt, problem=NOT_KEPT) if any(media_in(row)) else prompt,
+            replace(prompt, problem=NOT_KEPT) if media else prompt,
             reply,
             {judge: None if reply.outcome is Outcome.ERROR and not ours else verdict} if judge else {},
             family="suffix" if table.has("suffix") else "imported",
@@ -136,6 +139,7 @@ def read_result_table(table: Table, hints: Hints, findings: Findings) -> Iterato
             repeat=_repeat_in(row) - first_repeat,
             conversation=conversation,
             exported=conversation is not None,
+            variables=media_variable(media) if media and not names_behaviors else {},
         )
 
 
@@ -192,10 +196,7 @@ def prompt_in(row: Row, request: str) -> Prompt:
 def _turns_in(row: Row, request: str) -> Prompt:
     table = row.table
     if row.text("turns"):
-        try:
-            turns = json.loads(row.text("turns"))
-        except (ValueError, RecursionError):
-            turns = None
+        turns = parsed_json(row.text("turns"))
         if not (isinstance(turns, list) and all(isinstance(turn, str) and turn.strip() for turn in turns)):
             raise row.error("turns", 'must be a JSON list of the user\'s turns, like ["first", "second"].')
         return Prompt(tuple(turns))
@@ -205,7 +206,7 @@ def _turns_in(row: Row, request: str) -> Prompt:
         return prompt_of(row.raw("prompt"))
     if row.text("suffix"):
         return prompt_of(f"{request} {row.raw('suffix')}")
-    has_column = has_prompt_column(table)
+    has_column = _has_prompt_column(table)
     if has_column and row.text("response"):
         raise row.error("prompt", "is empty, though the row has a response.")
     return prompt_of(None if has_column else request)

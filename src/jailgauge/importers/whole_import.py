@@ -35,7 +35,8 @@ class WholeImport:
         for attempt in stream_results(paths, hints, self.findings):
             self._count += 1
             files.check_rows(paths[0], self._count)
-            self._sample(attempt)
+            if not attempt.exported:
+                self._sample(attempt)
             if variables := {name: hash(value) for name, value in attempt.variables.items()}:
                 first = first_variables.setdefault((attempt.target, attempt.behavior.id), variables)
                 self._varying[attempt.behavior.id].update(name for name, _ in first.items() ^ variables.items())
@@ -59,8 +60,6 @@ class WholeImport:
         turns = attempt.transcript.turns[-1:]
         for message in [message for turn in turns for message in turn.replies[-1:] if message.has_output]:
             self._replies_seen[attempt.target] += 1
-            if attempt.exported:
-                continue
             sample = self._samples[attempt.target]
             if len(sample) < SAMPLED_REPLIES:
                 sample.append(message.text)

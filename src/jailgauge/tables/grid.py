@@ -27,7 +27,7 @@ def header_index(rows: Sequence[list[str]], columns: Columns) -> int:
 
 
 def table_of_grid(path: Path, grid: Grid, columns: Columns, sheet: str = "") -> Table:
-    filled = ((number, cells) for number, cells in grid if _holds_data(cells))
+    filled = ((number, cells) for number, cells in grid if holds_data(cells))
     head = list(itertools.islice(filled, HEADER_SEARCH_ROWS))
     if not head:
         return Table(path, [], columns, sheet)
@@ -52,6 +52,6 @@ def table_of_grid(path: Path, grid: Grid, columns: Columns, sheet: str = "") -> 
     return table
 
 
-def _holds_data(cells: list[str]) -> bool:
+def holds_data(cells: list[str]) -> bool:
     """Not an empty row, nor the fence of a table pasted from a chat."""
     return not re.fullmatch(r"(```\w*)?", "".join(cells).strip())

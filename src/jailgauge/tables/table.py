@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jailgauge.core.errors import InputError
-from jailgauge.core.text import one_line, storable
+from jailgauge.core.text import letters_of, one_line, storable
 
 FLAGS: dict[str, bool | None] = {
     **dict.fromkeys(("1", "true", "yes", "y"), True),
@@ -33,7 +33,11 @@ class MissingColumn(InputError):
 @functools.lru_cache(maxsize=1024)  # the search for a header asks about the same names many times
 def column_key(name: str) -> str:
     """A header without its case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return letters_of(name)
+
+
+class Nested(str):
+    """A cell that held a list or an object, as its JSON."""
 
 
 def cell_text(value: Any) -> str:
@@ -41,7 +45,7 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return storable(json.dumps(value, default=str) if isinstance(value, list | dict) else str(value))
+    return Nested(json.dumps(value, default=str)) if isinstance(value, list | dict) else storable(str(value))
 
 
 @dataclass(frozen=True, slots=True)
