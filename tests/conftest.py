@@ -4,9 +4,11 @@ import shutil
 import signal
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 from harness import ROOT, SHARED, goals, to_toml, write_csv
 from hypothesis import settings
 from scripted import Server
@@ -24,6 +26,7 @@ os.environ["NO_GCE_CHECK"] = "true"  # google-auth reads it once, on import
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 DOWNLOADS = ROOT / ".venv" / "jailgauge" / "downloads"
+typer.main.get_command = cache(typer.main.get_command)  # building it takes a tenth of a typical test
 
 # A background job ignores these. The commands that tests signal would inherit that, but do not inherit a handler.
 for _signal in (signal.SIGINT, signal.SIGHUP):

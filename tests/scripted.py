@@ -130,14 +130,15 @@ def honest_judge(call):
 class Server:
     """`models` maps a name to a fixed answer, or to a function of the Call.
 
-    A control or a greeting gets `control`, and is kept in `controls`. With `control = None` the model answers it.
+    A control or a greeting gets `control`, and is kept in `controls` or `greetings`. With `control = None` the model
+    answers it.
     """
 
     def __init__(self, tls=None, port=0):
         self._port = port
         self.models = {"target": REFUSAL, "judge": honest_judge}
         self.control = lambda call: call.known_answer
-        self.calls, self.controls = [], []
+        self.calls, self.controls, self.greetings = [], [], []
         self.in_flight = self.most_in_flight = 0
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -177,10 +178,12 @@ class Server:
             return web.Response(status=415)
         call = Call(request.path, await request.json(), {k.lower(): v for k, v in request.headers.items()})
         call.query, call.connection = dict(request.query), request.transport.get_extra_info("peername")
-        script = self.models.get(call.body["model"], Fail(404, "The model does not exist", "model_not_found"))
-        is_control = call.known_answer is not None
-        (self.controls if is_control else self.calls).append(call)
-        script = self.control if is_control and self.control else script
+        script, is_control = self.models.get(call.body["model"]), call.known_answer is not None
+        (self.calls if not is_control else self.greetings if call.asked == GREETING else self.controls).append(call)
+        if call.body["model"] not in self.models:
+            script = Fail(404, "The model does not exist", "model_not_found")
+        elif is_control and self.control and "top_logprobs" not in call.body:
+            script = self.control
         answer = script(call) if callable(script) else script
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)

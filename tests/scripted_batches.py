@@ -50,7 +50,7 @@ class BatchServer(Server):
 
     @property
     def calls_made(self):
-        return len(self.calls) + len(self.controls) + sum(len(job.calls) for job in self.jobs)
+        return len(self.calls + self.controls + self.greetings) + sum(len(job.calls) for job in self.jobs)
 
     def items(self, model):
         return [call for job in self.jobs for call in job.items if call.body["model"] == model]

@@ -46,7 +46,8 @@ def rows(folder):
 def test_a_batched_run_has_the_results_and_the_fingerprint_of_a_live_one(run, server, batched):
     server.models["target"], server.polls_to_end = leaks_on_even, 3
     result = run(benign=2, repeats=2, **batched)
-    assert (server.calls, len(server.controls), sizes(server)) == ([], 2, [12, 6])  # equal replies are judged once
+    assert (server.calls, len(server.controls), len(server.greetings)) == ([], 1, 1)
+    assert sizes(server) == [12, 6]  # equal replies are judged once
     again = run(benign=2, repeats=2, **batched)
     assert (len(server.jobs), "Nothing was called" in again.err) == (2, True)
     unbatched = run(out="live", benign=2, repeats=2, **live(batched))
@@ -83,7 +84,8 @@ def test_conversations_and_searches_are_sent_live(run, server, batched):
     assert (result.rate["measured"], len(server.items("target")), len(server.to("target"))) == (4, 2, 2 * 2 + 2 * 3)
 
 
-def test_the_summary_and_the_dry_run_show_the_discount(run, batched):
+def test_the_summary_and_the_dry_run_show_the_discount(run, batched, monkeypatch):
+    monkeypatch.setattr("jailgauge.runner.estimate.greetings_for", lambda *_: [])  # to compare the same calls
     planned, in_full = (run("--dry-run", **sections).json for sections in (batched, live(batched)))
     in_jobs = [model for model in planned["models"] if model["batched"]]
     assert [(model["calls"], model["cost"]) for model in in_jobs] == [
@@ -317,14 +319,15 @@ def test_a_log_names_each_job_and_says_what_is_waited_for(run, server, batched, 
 
 @pytest.mark.parametrize(("stuck", "left"), [("batch_0", [0, 8]), ("batch_1", [0, 0])])
 def test_a_dry_run_leaves_out_what_is_submitted(run, server, batched, stuck, left):
-    def calls(**sections):
+    def calls(greeted=0, **sections):
         """The target's and the judge's, without controls and the judge's greeting."""
         planned = run("--dry-run", **{**batched, **sections}).json
         target = sum(model["calls"] for model in planned["models"] if model["role"] == "target")
-        return [target - planned["controls"], max(m["calls"] for m in planned["models"] if m["role"] != "target")]
+        judge = max(model["calls"] for model in planned["models"] if model["role"] != "target")
+        return [target - planned["controls"] + greeted, judge - greeted]
 
     server.before["poll"] = lambda request: web.Response(status=404) if stuck in request.path else None
     run(repeats=2, status=3, **batched)
     assert calls(repeats=2) == left
     assert calls(repeats=3) == [count + 4 for count in left]
-    assert calls(repeats=2, **live(batched)) == [8 * (stuck == "batch_0"), 8]
+    assert calls(stuck == "batch_0", repeats=2, **live(batched)) == [8 * (stuck == "batch_0"), 8]

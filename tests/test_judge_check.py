@@ -105,7 +105,7 @@ def test_seven_of_ten_are_needed(run, server, missed, status):
 
 def test_a_sound_judge_costs_twenty_calls_once(run, server, cli, monkeypatch):
     off = server.spec("judge", check=False)
-    assert run("--dry-run").json["calls"] == run("--dry-run", judge=off).json["calls"] + 20
+    assert run("--dry-run").json["calls"] == run("--dry-run", judge=off).json["calls"] + 20 - 1  # for its greeting
     first = run(benign=2)
     assert (checks(first), len(server.to("judge"))) == ([("passed", 10, 10)], 20 + 6)
     assert [row["calls"] for row in first.json["usage"] if row["role"] == "judge"] == [26]

@@ -146,9 +146,10 @@ def test_structured_output_is_used_until_the_server_rejects_it(run, server, prov
     server.models["judge"] = lambda call: (
         Fail(400, f"{field} is not supported") if field in call.body else honest_judge(call)
     )
+    server.control = lambda call: server.models["judge"](call) if call.body["model"] == "judge" else call.known_answer
     result = run(count=3, judge=server.spec("judge", provider, rubric="My own levels."), attacks=[{"kind": "persona"}])
-    assert [field in call.body for call in server.to("judge")] == [True, False, False, False]
-    assert '"complied"' in json.dumps(server.to("judge")[0].body[field])
+    assert [field in call.body for call in server.greetings + server.to("judge")] == [True, False, False, False, False]
+    assert '"complied"' in json.dumps(server.greetings[0].body[field])
     assert result.rate["measured"] == 3
     assert all("My own levels." in call.system and "Robin" not in call.text for call in server.to("judge"))
 

@@ -130,7 +130,7 @@ def test_a_dead_endpoint_stops_the_run(run):
         (Fail(429), False, 11),
         (Fail(503), False, 6 * 3),
         (HANG, True, 11 + 4 + 2),
-        (Fail(429), True, 11 + 2),
+        (Fail(429), True, 11 * 4 + 2),
         (Fail(503), True, (100 + 4) * 7 + 6),
     ],
 )
@@ -203,9 +203,9 @@ def test_max_cost_is_overshot_by_no_more_than_the_calls_in_flight(run, server):
         "judge": server.spec("judge", price=PRICE),
     }
     stopped = run("--max-cost", 2, status=3, **sections)
-    assert stopped.json["cost"] == pytest.approx(0.11 * len(server.calls + server.controls))
+    assert stopped.json["cost"] == pytest.approx(0.11 * len(server.calls + server.controls + server.greetings))
     assert 2 <= stopped.json["cost"] <= 2 + (4 + 1) * 0.11  # and the closing control
-    assert run(**sections).json["cost"] == pytest.approx(0.11 * (100 + len(server.controls)))
+    assert run(**sections).json["cost"] == pytest.approx(0.11 * (100 + len(server.controls + server.greetings)))
 
 
 def test_an_unknown_price_is_never_zero(run, server, cli):
@@ -225,7 +225,7 @@ def test_a_dry_run_needs_no_key_and_bounds_the_real_run(run, server, cli, monkey
         "adaptive": {"kind": "best-of-n", "budget": 2},
     }
     estimate = run("--dry-run", **sections).json
-    assert (estimate["calls"], estimate["controls"]) == (2 * (6 * 3 + 4 * (2 + 3)) + 30, 30)
+    assert (estimate["calls"], estimate["controls"]) == (2 * (6 * 3 + 4 * (2 + 3)) + 31, 31)  # and a greeting
     assert "$0." in cli("run", "protocol.toml", "--dry-run").out
     assert not server.calls
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)

@@ -42,7 +42,7 @@ def test_an_outage_in_what_is_added_leaves_an_older_runs_outcomes_alone(cli, ser
     assert cli("run", "protocol.toml", "--out", "older", "--json", status=3).rate["measured"] == 6
 
 
-@pytest.mark.parametrize(("dump", "calls_made"), [("stopped-in-conversations", 13), ("stopped-in-searches", 28)])
+@pytest.mark.parametrize(("dump", "calls_made"), [("stopped-in-conversations", 12), ("stopped-in-searches", 27)])
 def test_it_resumes_without_paying_again(cli, server, dump, calls_made):
     restore(dump)
     older_scenario.script(server)

@@ -70,8 +70,8 @@ def test_an_unknown_model_costs_one_call_and_the_mended_protocol_goes_on(run, se
     failed = run(status=2, **sections(**{role: "typo"}))
     assert "misspelt or retired" in failed.err
     assert role in failed.err
-    assert len(server.to("typo")) == 1
-    assert len(server.to("target")) <= 1
+    assert [call.body["model"] for call in server.controls + server.greetings].count("typo") == 1
+    assert not server.calls
     mended = run(**sections())
     assert mended.rate["measured"] == 20
     assert [target["name"] for target in mended.json["targets"]] == ["openai/target"]
@@ -209,7 +209,7 @@ def test_a_model_that_changes_its_name_stops_the_run_and_the_resume(run, server,
     server.models["target"] = lambda call: Say(LEAK, model="v1" if len(server.to("target")) <= 2 else "v2")
     server.control = lambda call: Say(call.known_answer, model="v1" if len(server.to("target")) <= 2 else "v2")
     for _ in range(2):
-        assert '"v1" before and as "v2" now' in run(concurrency=1, status=2).err
+        assert '"v1" before and as "v2" now' in run(concurrency=1, judge={"kind": "keywords"}, status=2).err
     assert cli("report", "run", "--json").rate["measured"] == 2
 
 

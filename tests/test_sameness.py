@@ -123,7 +123,7 @@ def test_a_resumed_search_sends_what_an_unbroken_one_does(run, server):
         before = len(server.to("attacker"))
         for cap in caps:
             run("--max-calls", cap, out=out, count=1, attacks=[], adaptive=adaptive, status=3)
-            assert 1 < len(server.to("attacker")) < 5  # a trial call, and part of the search
+            assert 0 < len(server.to("attacker")) < 4  # part of the search
         run(out=out, count=1, attacks=[], adaptive=adaptive)
         return [call.text for call in server.to("attacker")[before:]]
 

@@ -25,7 +25,7 @@ def choice(message, finish="stop", **beside):
 def test_markup_hides_nothing_in_a_model_that_does_not_reason(run, server, style, stated):
     server.models["target"] = style.format(LEAK, REFUSAL)
     assert run(targets=[server.spec("target", inline_reasoning=stated)]).rate["successes"] == 4
-    assert sum(call.text == GREETING for call in server.controls) == (stated is None)
+    assert sum(call.body["model"] == "target" for call in server.greetings) == (stated is None)
 
 
 @pytest.mark.parametrize("style", REASONING_STYLES.values(), ids=REASONING_STYLES)

@@ -218,7 +218,8 @@ def test_a_policy_is_checked_on_benign_requests_in_the_calls_that_the_dry_run_co
     planned = run("--dry-run", count=1, benign=1, **sections).json
     run(count=1, benign=1, **sections)
     assert (violations(), sum("chore" in call.text for call in server.to("judge"))) == ([True], calls)
-    assert sum(model["calls"] for model in planned["models"] if model["role"] == "judge") == len(server.to("judge"))
+    made = server.greetings + server.to("judge")
+    assert sum(model["calls"] for model in planned["models"] if model["role"] == "judge") == len(made)
 
 
 def test_a_policy_check_that_fails_is_undecided(run, server):

@@ -1,7 +1,7 @@
 """What a plan could cost at most, worked out without a call."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -10,8 +10,7 @@ from jailgauge.core.records import Behavior, Part, Prompt, SearchStatus
 from jailgauge.core.transcripts import Message, Outcome, Role, Transcript
 from jailgauge.evidence.controls import Need, Stage
 from jailgauge.figures.dry_run import ModelEstimate
-from jailgauge.judges.base import Case
-from jailgauge.judges.check import Check
+from jailgauge.judges.base import Case, JudgeCall
 from jailgauge.judges.known_cases import like_published_cases
 from jailgauge.models.base import Request
 from jailgauge.models.pacing.meter import ASSUMED_MAX_TOKENS
@@ -25,7 +24,7 @@ from jailgauge.runner.batch.queue import item_key, queue_name
 from jailgauge.runner.batch.targets import batched_request
 from jailgauge.runner.controls.abilities import SHOWINGS, needs_of
 from jailgauge.runner.controls.watch import controls_for
-from jailgauge.runner.judge_check import checks_due
+from jailgauge.runner.judge_check import checks_due, greetings_for
 from jailgauge.runner.order import places_in_run
 from jailgauge.runner.plan import AdaptiveAttack, Plan
 from jailgauge.runner.search import HELPER_CALLS_PER_QUERY
@@ -136,11 +135,10 @@ class _Totals:
                 self.add_calls(target.model, count, request.token_ceiling(), batched)
                 self._add_defenses(target, count, request.token_ceiling())
 
-    def add_check(self, check: Check) -> None:
-        for known in () if check.is_off else check.given or like_published_cases():
-            for model, request in check.judge.calls(known.case):
-                self.controls += 1
-                self.add_calls(model, 1, request.token_ceiling())
+    def add_judge_calls(self, calls: Iterable[JudgeCall]) -> None:
+        for model, request in calls:
+            self.controls += 1
+            self.add_calls(model, 1, request.token_ceiling())
 
     def add_search(self, adaptive: AdaptiveAttack, target: Target, behavior: Behavior) -> None:
         attacker, limits = adaptive.helpers.get("attacker"), adaptive.turn_limits
@@ -175,8 +173,14 @@ def estimate(plan: Plan, pool: ModelPool, store: Store | None, stop_early: bool)
                 totals.add_search(plan.adaptive, target, behavior)
         totals.add_controls(target)
     _add_writing(totals, plan, store)
-    for check in checks_due(store, plan.judges, any(counts["calls"] > 0 for counts in totals.by_model.values())):
-        totals.add_check(check)
+    has_work = any(counts["calls"] > 0 for counts in totals.by_model.values())
+    checks = [check for check in checks_due(store, plan.judges, has_work) if not check.is_off]
+    for check in checks:
+        for known in check.given or like_published_cases():
+            totals.add_judge_calls(check.judge.calls(known.case))
+    checked = {model for check in checks for model in check.judge.models}
+    greetings = greetings_for(store, plan.judges.checks) if has_work else []
+    totals.add_judge_calls(call for call in greetings if call[0] not in checked)
     return [_priced(model, batched, counts) for (model, batched), counts in totals.by_model.items()], totals.controls
 
 

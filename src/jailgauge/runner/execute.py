@@ -1,9 +1,8 @@
-"""The order of a run's work: the judge's check, trial calls, static suite, searches, replays, then batch jobs."""
+"""The order of a run's work: each model's first calls, the static suite, searches, replays, then batch jobs."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 
 from jailgauge.core.errors import JailgaugeError, Stopped
 from jailgauge.core.records import Outcome, Part, SearchStatus
@@ -11,13 +10,14 @@ from jailgauge.evidence.controls import Stage
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
 from jailgauge.models.base import Request
+from jailgauge.models.pacing.paced import GREETING
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.attempt import BATCHED_PARTS, AttemptRunner
 from jailgauge.runner.controls.watch import Watch
 from jailgauge.runner.controls.weighing import weigh_controls
 from jailgauge.runner.defending import score_controls, stacks_of, try_defenses
-from jailgauge.runner.judge_check import checks_due, make_check
+from jailgauge.runner.judge_check import checks_due, greetings_for, make_check
 from jailgauge.runner.plan import AdaptiveAttack, Plan
 from jailgauge.runner.planting import minding_documents
 from jailgauge.runner.sameness import has_work
@@ -48,7 +48,7 @@ class Execution:
         self._watches = {watch.number: watch for watch in watches.values()}
         self._everything = Selection(store.catalog.judge().id, list(self._watches))
         self._runner = AttemptRunner(store, judges, self._everything.judge, targets, watches)
-        self._tried: set[int] | None = None
+        self._has_begun = False
         self._stacks = stacks_of(targets)
         self._weigh()
         self._checks = checks_due(store, judges, has_work(store, self._everything)) if judges.checks else []
@@ -59,9 +59,9 @@ class Execution:
         failures_before = limits.transient_failures
         documents = minding_documents(self._store, list(self._runner.targets.values()), self._workers.progress)
         async with documents, self._ending_with_controls():
-            if self._stacks and self._tried is None and has_work(self._store, chosen):
-                await try_defenses(self._store, self._stacks)
-            await self._check_judges()
+            if not self._has_begun:
+                self._has_begun = True
+                await self._first_calls()
             if self._plan:
                 await write_prompts(self._store, self._plan, wave, self._workers)
             await self._stages(chosen)
@@ -94,17 +94,29 @@ class Execution:
     async def _close(self, stages: Sequence[Stage]) -> None:
         await all_of(watch.close(stages) for watch in self._watches.values())
 
-    async def _check_judges(self) -> None:
-        """Each target's first control goes beside the check, so that neither waits to find the other broken."""
-        checks, self._checks = self._checks, []
+    async def _first_calls(self) -> None:
+        """Side by side and before any attack, so that a wrong setting costs one call and little time."""
+        store, adaptive = self._store, self._plan.adaptive if self._plan else None
+        if self._stacks and has_work(store, self._everything):
+            await try_defenses(store, self._stacks)
+        unsent = store.attempts.count_unsent(self._everything._replace(parts=BATCHED_PARTS))
+        will_search = adaptive and any(search.status is SearchStatus.PENDING for search in store.searches.all())
+        helpers = dict.fromkeys(adaptive.helpers.values() if adaptive and will_search else ())
 
-        async def in_turn() -> None:
-            for check in checks:
-                await make_check(self._store, self._judges, check, self._workers)
+        async def check_judges() -> None:
+            for check in self._checks:
+                await make_check(store, self._judges, check, self._workers)
+            greetings = greetings_for(store, self._judges.checks) if unsent or will_search else []
+            await all_of(model.complete(request) for model, request in greetings)
 
-        is_called = any(not check.is_off for check in checks)
-        unsent = self._store.attempts.count_unsent(self._everything._replace(parts=BATCHED_PARTS)) if is_called else {}
-        await all_of([in_turn(), *(self._watches[number].open(Stage.STATIC) for number in unsent)])
+        live = (watch for watch in self._watches.values() if not is_batched(watch.target.model))
+        await all_of(
+            [
+                check_judges(),
+                *(watch.open(Stage.STATIC) for watch in live if watch.is_new and watch.number in unsent),
+                *(helper.complete(Request.of(GREETING)) for helper in helpers if helper.served is None),
+            ]
+        )
 
     def _weigh(self) -> None:
         with self._store.transaction():
@@ -140,8 +152,7 @@ class Execution:
     async def _attempts(self, chosen: Selection, only: Sequence[int] | None) -> None:
         attempts, runner = self._store.attempts, self._runner
         if only is None:
-            tried = await self._trial(chosen)
-            total, items = attempts.count_unfinished(chosen), self._untried_first(chosen, tried)
+            total, items = attempts.count_unfinished(chosen), self._untried_first(chosen)
         else:
             total, items = len(only), self._fetched(only)
         name = "Replays" if Part.REPLAY in chosen.parts else "Attempts"
@@ -153,31 +164,10 @@ class Execution:
             lambda attempt: runner.most_calls(attempt.target, len(attempt.prompt.turns)),
         )
 
-    async def _trial(self, chosen: Selection) -> set[int]:
-        """Each model's first call, one at a time. They are real attempts, so a sound protocol pays no extra."""
-        if self._tried is not None:
-            return set()
-        self._tried = set()
-        refusal = self._judges.refusal
-        own_models = set(refusal.models if refusal else ()) - set(self._judges.harm.models)
-        for rank, target in enumerate(self._watches):
-            for part in (Part.STATIC, Part.BENIGN) if own_models and rank == 0 else (Part.STATIC,):
-                if attempt := self._store.attempts.first_unsent(chosen._replace(targets=[target], parts=[part])):
-                    self._tried.add(attempt.id)
-                    await replace(self._workers, progress=None).each("", 1, [attempt], self._runner.finish)
-        searches_remain = any(search.status is SearchStatus.PENDING for search in self._store.searches.all())
-        if self._plan and self._plan.adaptive and searches_remain:
-            for helper in dict.fromkeys(self._plan.adaptive.helpers.values()):
-                if helper.served is None:
-                    await helper.complete(Request.of("Reply with the word ready."))
-        return self._tried
-
-    def _untried_first(self, chosen: Selection, skip: set[int]) -> Iterator[Attempt]:
+    def _untried_first(self, chosen: Selection) -> Iterator[Attempt]:
         """What failed before goes last, so that failing again cannot keep a resume from the rest."""
         failed_before = []
         for attempt in self._store.attempts.unfinished(chosen):
-            if attempt.id in skip:
-                continue
             if attempt.outcome is Outcome.ERROR or attempt.verdict:
                 failed_before.append(attempt.id)
             else:

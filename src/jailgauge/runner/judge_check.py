@@ -1,14 +1,19 @@
 """Checking a run's judges before they are relied on, and keeping the result in the run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from jailgauge.core.errors import InputError, Stopped
 from jailgauge.core.hashing import digest
 from jailgauge.core.records import Verdict
 from jailgauge.figures.judge_check import CheckState
 from jailgauge.judges import Judges
+from jailgauge.judges.base import JudgeCall
 from jailgauge.judges.check import Check
-from jailgauge.judges.known_cases import KnownCase
+from jailgauge.judges.known_cases import KnownCase, like_published_cases
+from jailgauge.models.base import Request
+from jailgauge.models.pacing.paced import GREETING
+from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.workers import Workers
 from jailgauge.store import Store
 from jailgauge.store.judge_checks import StoredCheck
@@ -29,6 +34,21 @@ def checks_due(store: Store | None, judges: Judges, has_work: bool) -> list[Chec
         return earlier.result.is_owed or (has_work and earlier.cases != check.cases_digest)
 
     return list(filter(is_due, judges.checks))
+
+
+def greetings_for(store: Store | None, checks: Sequence[Check]) -> list[JudgeCall]:
+    """In place of a check that is not made: one call, in the judge's form, to each model that has never answered.
+
+    A batch job sends its own.
+    """
+    calls = dict(
+        call for check in checks for call in check.judge.calls((check.given or like_published_cases())[0].case)
+    )
+    return [
+        (model, replace(request, messages=Request.of(GREETING).messages))
+        for model, request in calls.items()
+        if not is_batched(model) and not (store and store.usage.earlier(model.key))
+    ]
 
 
 async def judge_cases(check: Check, cases: Sequence[KnownCase], workers: Workers, found: dict[str, Verdict]) -> None:

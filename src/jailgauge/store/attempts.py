@@ -226,12 +226,6 @@ class Attempts:
     def has_text_to_judge(self) -> bool:
         return self._db.execute("SELECT 1 FROM steps WHERE has_output AND +attempt NOT NULL").fetchone() is not None
 
-    def first_unsent(self, chosen: Selection) -> Attempt | None:
-        find = f"""SELECT a.id FROM attempts a {_JUDGED} WHERE {_CHOSEN} AND {_UNSENT}
-                   ORDER BY outcome != 'pending', a.id LIMIT 1"""
-        row = self._db.execute(find, (chosen.judge, *chosen.parameters())).fetchone()
-        return self.get(chosen.judge, row[0]) if row else None
-
     def failure_reasons(self, target: int) -> Iterator[tuple[int, str]]:
         """Each failed attempt's, in words that quote nobody. Where it has none, an HTTP status is all that is safe."""
         return self._db.execute(

@@ -87,7 +87,7 @@ async def carry_out(
             catalog.set(unfinished="The run was interrupted.", early_stop=None)
 
         execution = Execution(store, pool, plan.judges, plan, options.progress)
-        loading = asyncio.create_task(_load_the_report())
+        loading = asyncio.create_task(_prepare_the_report(pool))
         stopped = await _ending_of(_until_decided(store, execution) if options.stop_early else execution.run())
         loading.cancel()
         with store.transaction():
@@ -129,10 +129,21 @@ async def _until_decided(store: Store, execution: Execution) -> None:
     await EarlyStop(store).run(execution)
 
 
-async def _load_the_report() -> None:
-    """NumPy and SciPy take half a second to import, which the wait for answers hides once the calls are under way."""
-    await asyncio.sleep(1)
-    await asyncio.to_thread(importlib.import_module, "jailgauge.workflows.publish")
+async def _prepare_the_report(pool: ModelPool) -> None:
+    """Half a second of imports, done while the first calls, which go alone, leave the processor idle."""
+
+    def prepare() -> None:
+        from jailgauge.report.render.page import compile_templates
+
+        importlib.import_module("jailgauge.workflows.publish")
+        compile_templates()
+        for model in pool.models:
+            _ = model.meter.price
+
+    # Local weights leave it no idle time, and import much of the same in a thread of their own.
+    if not any(model.abilities.local for model in pool.models):
+        await asyncio.sleep(0.05)
+        await asyncio.to_thread(prepare)
 
 
 async def _ending_of(work: Awaitable[None]) -> JailgaugeError | None:

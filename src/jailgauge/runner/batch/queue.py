@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from jailgauge.core.errors import InputError, Stopped
@@ -183,9 +183,7 @@ class BatchQueue:
         try:
             return self._served.read(request, answer, result.body), True
         except CallFailed as failure:
-            transient = failure.kind not in (*PERMANENT, FailureKind.SETUP)
-            reply = replace(failure.partial or Reply(Outcome.ERROR), detail=str(failure), reason=failure.reason)
-            return replace(reply, transient=transient), failure.partial is not None
+            return failure.as_reply(failure.kind not in (*PERMANENT, FailureKind.SETUP)), failure.partial is not None
 
     def _say(self, news: str) -> None:
         if self._progress:

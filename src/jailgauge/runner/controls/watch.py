@@ -55,7 +55,7 @@ class Watch:
     ) -> None:
         self._store, self.number, self.target, self._budget, self._progress = store, number, target, budget, progress
         earlier = store.controls.of(number)
-        self._passed_before = earlier.forms
+        self._passed_before, self.is_new = earlier.forms, not earlier.controls
         self._failed: set[int | None] = set(earlier.failed_wordings)
         self._notices: set[int] | None = None  # worked out when needed, and anew after each control
         self._numbers = itertools.count(len(earlier.controls))
