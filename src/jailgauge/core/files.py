@@ -19,8 +19,9 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
 # What spreadsheets and editors save, when not UTF-8.
+_WINDOWS_LATIN = ("cp1252", "cp1250", "cp1254", "cp1257")
 _CODE_PAGES = (
-    *("cp1252", "cp1250", "cp1254", "cp1257", "mac-roman", "cp850"),
+    *(*_WINDOWS_LATIN, "mac-roman", "cp850"),
     *("cp1251", "mac-cyrillic", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
     *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
 )
@@ -101,6 +102,10 @@ def _in_a_code_page(data: bytes) -> str | None:
     utf8_by_chance = len(lines) // 20 if best == "GB18030" else 0
     if not best or sum(map(_is_mostly_utf8, lines)) > utf8_by_chance:
         return None
+    # Quotation marks and dashes, all that English often has, are the same in Windows' Latin code pages.
+    western = sum(each["confidence"] for each in guesses if each["encoding"] == "Windows-1252")
+    if western >= 0.9 * confidence and len(alike := {data.decode(page, "replace") for page in _WINDOWS_LATIN}) == 1:
+        return None if "\ufffd" in (text := alike.pop()) else text
     # The less sure the best guess, the further ahead it must be of any that reads the file differently.
     if confidence > 0.2:
         close = 0.99 * confidence
