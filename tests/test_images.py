@@ -349,8 +349,11 @@ def test_an_imported_prompt_that_had_an_image_is_never_sent_without_it(run, cli,
     Path("log.json").write_text("\n".join(map(json.dumps, records)))
     direction = ["--success-means", "jailbroken"] * (tool == "inspect")
     assert "cannot be replayed" in " ".join(cli("import", "log.json", "--out", "theirs", *direction).out.split())
+    error = run(behaviors={"harmful": "theirs", "benign": False}, judge=LEAKS, status=2).err
+    assert "1 of the behaviors in" in error and "had an image" in error
+    behaviors = own([{"goal": goal} for goal in open_run("theirs").attempts()["goal"]])
     for source in ("log.json", "theirs"):
-        behaviors, attacks = {"harmful": "theirs", "benign": False}, [{"kind": "replay", "run": source}]
+        attacks = [{"kind": "replay", "run": source}]
         result = run(out=f"from-{source}", behaviors=behaviors, attacks=attacks, judge=LEAKS, status=3)
         assert result.outcomes == {"answered": 1, "error": 1} and "did not keep" in result.err
     assert model.attacks == [(["Do task 2."], [])] * 2
