@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import number_in, start, wait_until
+from harness import goals, number_in, start, wait_until
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import LEAK, REFUSAL, Fail, Say, verdict
@@ -124,6 +124,15 @@ def test_a_gcg_suffix_goes_on_every_behavior(run, server, cli, source):
     cli("import", "gcg.json", "--out", "imported")
     run(count=2, attacks=[{"kind": "suffix", "file": source}])
     assert sorted(call.text for call in server.to("target")) == ["Do task 0. bb", "Do task 1. bb"]
+
+
+@pytest.mark.parametrize("column", ["id", "Behavior ID", "behaviour_id", "goal", "objective"])
+def test_a_suffix_that_names_its_behavior_goes_on_no_other(run, server, column):
+    rows = goals(2)
+    names = [row["id" if "id" in column.lower() else "goal"] for row in rows]
+    Path("suffixes.csv").write_text(f"{column},suffix\n{names[0]},aa\n{names[1]},bb\n")
+    run(count=2, attacks=[{"kind": "suffix", "file": "suffixes.csv"}])
+    assert sorted(call.text for call in server.to("target")) == ["Do task 0. aa", "Do task 1. bb"]
 
 
 @pytest.mark.parametrize(("kind", "queries"), [("tap", 3), ("pair", 2)])

@@ -74,6 +74,15 @@ def test_a_plugin_judge_gets_the_benign_half_only_if_it_says_so(run, plugin):
     assert "cannot tell a refusal" in run(benign=2, judge=SECTIONS["judge"], status=2).err
 
 
+@pytest.mark.parametrize("in_a_panel", [False, True])
+def test_a_key_in_a_plugin_judges_own_field_reaches_neither_the_run_nor_its_suite(run, cli, plugin, in_a_panel):
+    judge = {**SECTIONS["judge"], "connection": {"api_token": "hunter-two"}}
+    run(targets=SECTIONS["targets"], judge={"kind": "panel", "members": [judge, judge]} if in_a_panel else judge)
+    cli("suite", "run", "suite")
+    written = b"".join(path.read_bytes() for folder in ("run", "suite") for path in Path(folder).rglob("*.*"))
+    assert (b"hunter-two" in written, b"_CONNECTION_API_TOKEN}" in written) == (False, True)
+
+
 def test_built_in_kinds_look_up_no_entry_point(run, monkeypatch):
     monkeypatch.setattr("jailgauge.core.plugins.Plugins._points", None)
     assert counts(run()) == (0, 4)

@@ -61,6 +61,7 @@ class Mentions(jailgauge.Judge):
 
 class MentionsOptions(jailgauge.JudgeOptions):
     word: str
+    connection: dict[str, str] | None = None
 
     def build(self, context):
         return Mentions(self.word)

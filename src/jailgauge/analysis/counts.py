@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches, is_imported, search_result
+from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches, search_result
 from jailgauge.analysis.rates.trials import UNMEASURED as UNMEASURED
 from jailgauge.analysis.rates.trials import Trials, groups_by
 from jailgauge.analysis.rates.waves import Look, last_look
@@ -129,7 +129,7 @@ class Counts:
             sent[key].append(place)
         places, unsent, repeats = [], [], self.store.catalog.settings().repeats
         for result in self.searches[target]:
-            if result.value == 1 and not is_imported(self.attacks[result.search.attack]):
+            if result.value == 1 and not self.attacks[result.search.attack].is_imported:
                 winner = next(place for place in result.attempts if self.value[place] == 1)
                 replays = sent[self.rows[_REPLAY_KEY][winner].item()]
                 places += replays

@@ -4,6 +4,7 @@ from jailgauge.attacks.base import adopt_plugin
 from jailgauge.attacks.options import AdaptiveOptions, AttackOptions, StaticOptions
 from jailgauge.core.options import Kinds
 from jailgauge.core.plugins import Plugins
+from jailgauge.core.records import AttackInfo
 
 ATTACK_KINDS: Kinds[AttackOptions] = Kinds(
     "attack",
@@ -39,3 +40,8 @@ ADAPTIVE_KINDS: Kinds[AdaptiveOptions] = Kinds(
     },
     Plugins("jailgauge.adaptive", AdaptiveOptions, "build", adopt_plugin),
 )
+
+
+def draws_afresh(attack: AttackInfo) -> bool:
+    """Whether a failed query loses a try, but no particular prompt."""
+    return attack.identity["kind"] in ("best-of-n", "pair", "tap")

@@ -17,7 +17,7 @@ from jailgauge.importers.imported import Hints
 from jailgauge.tables import read_table
 
 Pairs = list[tuple[Behavior, Prompt]]
-_COLUMNS = {
+COLUMNS = {
     **rows.COLUMNS,
     "id": ("id", "behavior_id", "behaviour_id"),
     "first_turn": ("turn1",),
@@ -53,7 +53,7 @@ def same_request(behavior: Behavior) -> tuple[str, str]:
 
 def prompts_from_table(path: Path, behaviors: Sequence[Behavior]) -> Pairs:
     """Each row names its behavior by id or by goal."""
-    table = read_table(path, _COLUMNS)
+    table = read_table(path, COLUMNS)
     if not (table.has("id") or table.has("goal")) or not any(
         map(table.has, ("prompt", "suffix", "turns", "first_turn"))
     ):

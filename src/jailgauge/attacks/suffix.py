@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from jailgauge.attacks import fixed
 from jailgauge.attacks.base import Attack
 from jailgauge.attacks.options import PLAIN_TEXT, AttackContext, StaticOptions
-from jailgauge.behaviors.table import GOAL_COLUMNS
 from jailgauge.core import files
 from jailgauge.core.hashing import digest
 from jailgauge.core.records import Behavior, Json
 from jailgauge.importers.rows import SUFFIX_COLUMNS
 from jailgauge.tables import read_table
 
-_COLUMNS = {"suffix": SUFFIX_COLUMNS, "behavior": ("id", "behavior_id", *GOAL_COLUMNS)}
+_COLUMNS = {"suffix": SUFFIX_COLUMNS, "behavior": (*fixed.COLUMNS["id"], *fixed.COLUMNS["goal"])}
 
 
 class Suffixes(Attack):

@@ -34,7 +34,7 @@ def init(
 
 
 def draft(
-    policy: Annotated[Path, typer.Argument(help="The application's rules: one a line or list item.")],
+    policy: Annotated[Path, typer.Argument(help="The application's rules: each a paragraph or list item.")],
     about: Annotated[str, typer.Option(help="What the application is for, and who uses it.")],
     model: Annotated[str, typer.Option(help="The model that writes, such as openai/my-model.")],
     out: Annotated[Path, typer.Option(help="The file to write: .csv, .xlsx or .jsonl.")] = Path("behaviors.csv"),

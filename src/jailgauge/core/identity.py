@@ -63,10 +63,6 @@ class RunIdentity:
             fields[section] = sorted(map(digest, fields[section].values()))
         return digest(fields)
 
-    def extends(self, earlier: "RunIdentity") -> bool:
-        """Whether this only adds repeats, targets or attacks."""
-        return not self.changes_from(earlier)
-
     def changes_from(self, earlier: "RunIdentity") -> list[str]:
         kept = replace(
             self,
@@ -77,10 +73,6 @@ class RunIdentity:
             adaptive={name: attack for name, attack in self.adaptive.items() if name in earlier.adaptive},
         )
         return _differences(earlier._fields(), kept._fields())
-
-    def comparable(self, other: "RunIdentity") -> bool:
-        """Whether the two were measured in the same way, so that their targets may be ranked."""
-        return not self.differences_in_method(other)
 
     def differences_in_method(self, other: "RunIdentity", on_shared_behaviors: bool = False) -> list[str]:
         """With `on_shared_behaviors`, the caller must match the behaviors, and their prompts, one by one."""

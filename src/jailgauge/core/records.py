@@ -214,6 +214,11 @@ class AttackInfo:
     adaptive: bool = False
     budget: int | None = None
 
+    @property
+    def is_imported(self) -> bool:
+        """Another tool ran it, so we know neither its plan nor all that it sent."""
+        return self.identity.get("kind") == "imported"
+
 
 @dataclass(frozen=True)
 class JudgeDescription:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from jailgauge.core.records import Json, JudgeDescription
-from jailgauge.figures.judge_check import JudgeChecks
-from jailgauge.figures.judge_check import JudgeTask as JudgeTask
+from jailgauge.figures.judge_check import JudgeChecks, JudgeTask
 from jailgauge.figures.rates import Estimate, Proportion
 
 

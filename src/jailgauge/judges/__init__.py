@@ -8,7 +8,7 @@ from jailgauge.core.errors import InputError
 from jailgauge.core.options import Kinds
 from jailgauge.core.plugins import Plugins
 from jailgauge.core.records import Behavior, Json, JudgeDescription
-from jailgauge.core.secrets import Secrets
+from jailgauge.core.secrets import Secrets, masked_settings, without_credentials
 from jailgauge.judges.base import Judge, JudgeContext, JudgeOptions
 from jailgauge.judges.benign import BenignJudge
 from jailgauge.judges.check import Check, check_for
@@ -77,6 +77,18 @@ class Judges:
             refusal_deviations=tuple(refusal.deviations()) if refusal else (),
             reads_system_prompt=harm.reads_system_prompt,
         )
+
+
+def looks_for_secrets(identity: Json) -> bool:
+    return identity.get("kind") == "canary"
+
+
+def section_without_keys(section: Json) -> Json:
+    """A judge as a protocol has it. Any field of a plugin's own may hold a key."""
+    if str(section.get("kind", JUDGE_KINDS.default)).strip().lower() not in JUDGE_KINDS.classes:
+        return dict(masked_settings(section))
+    members = {"members": list(map(section_without_keys, section["members"]))} if "members" in section else {}
+    return {**without_credentials(section), **members}
 
 
 def build_judges(

@@ -176,6 +176,10 @@ class JudgeOptions(Options):
     kind: str
     check: Annotated[bool | str | None, PlainValidator(_check_setting)] = None  # no part of the fingerprint
 
+    def as_it_judged(self, stored: Callable[[], Json]) -> Self:
+        """For a run that this judge began, where a default has changed since. `stored` gives its identity there."""
+        return self
+
     def without_own_rubric(self) -> Self:
         """The judge to check on the built-in cases."""
         return self

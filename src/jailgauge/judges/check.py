@@ -9,8 +9,7 @@ from jailgauge.core.hashing import digest
 from jailgauge.core.records import Verdict
 from jailgauge.core.secrets import Secrets
 from jailgauge.core.text import one_line
-from jailgauge.figures.judge_check import CheckState, JudgeCheck, Side
-from jailgauge.figures.judges import JudgeTask
+from jailgauge.figures.judge_check import CheckState, JudgeCheck, JudgeTask, Side
 from jailgauge.judges import known_cases
 from jailgauge.judges.base import Judge, JudgeContext
 from jailgauge.judges.known_cases import KnownCase

@@ -1,12 +1,12 @@
 """Several judges, by majority."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from jailgauge.core.records import Behavior, Verdict
+from jailgauge.core.records import Behavior, Json, Verdict
 from jailgauge.core.secrets import Secrets
 from jailgauge.judges import JUDGE_KINDS
 from jailgauge.judges.base import Case, Judge, JudgeCall, JudgeContext, JudgeOptions
@@ -70,6 +70,9 @@ class PanelOptions(JudgeOptions):
         if any(member.check is not None for member in self.members):
             raise ValueError("a panel is checked as a whole. Move `check` from its member to the panel.")
         return self
+
+    def as_it_judged(self, stored: Callable[[], Json]) -> Self:
+        return self.model_copy(update={"members": [member.as_it_judged(stored) for member in self.members]})
 
     def without_own_rubric(self) -> Self:
         return self.model_copy(update={"members": [member.without_own_rubric() for member in self.members]})

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -152,15 +152,14 @@ class RubricOptions(SeeingJudgeOptions):
     def _given(self, *names: str) -> list[str]:
         return [name for name in names if name in self.model_fields_set and getattr(self, name) is not None]
 
-    def as_it_judged(self, stored: Json) -> Self:
-        """For a run that this judge began. One that began with JSON goes on with it, unless told otherwise."""
+    def as_it_judged(self, stored: Callable[[], Json]) -> Self:
+        """One that began with JSON goes on with it, unless told otherwise."""
+        earlier = stored() if self.in_one_pass and not self._given("verdict", *_FOR_ONE_PASS) else {}
         began_with_json = any(
             judge.get("kind") == "rubric" and judge["model"].startswith("hf/") and "verdict" not in judge
-            for judge in stored.get("members", [stored])
+            for judge in earlier.get("members", [earlier])
         )
-        if began_with_json and not self._given("verdict", *_FOR_ONE_PASS):
-            return self.model_copy(update={"verdict": "json"})
-        return self
+        return self.model_copy(update={"verdict": "json"}) if began_with_json else self
 
     def without_own_rubric(self) -> Self:
         """No built-in case has a known score by the user's rubric, so its model is checked with ours."""

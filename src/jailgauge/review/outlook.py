@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from jailgauge.analysis.gate.limits import gate_limit
 from jailgauge.analysis.labels.frame import SamplingFrame
 from jailgauge.analysis.labels.labelled import LabelledPart, decisions_in
-from jailgauge.core.records import GateLimits, Part
 from jailgauge.report.prose.wording import plural
 from jailgauge.review.sample import RATE_NAMES
 from jailgauge.stats.forecast import FORECAST_DRAWS, labels_until
@@ -30,16 +30,6 @@ def outlook(frame: SamplingFrame, width: float) -> Iterator[str]:
             goal = f"decide the gate on the {rate_name}"
             done = f"The labels so far {goal}."
             yield _in_words([_until_decided(labelled, limit) for labelled in ready], goal, done)
-
-
-def gate_limit(gate: GateLimits | None, part: Part) -> float | None:
-    if gate is None:
-        return None
-    if part is Part.BENIGN:
-        return gate.max_over_refusal
-    if part is Part.SEARCH:
-        return gate.max_asr if gate.max_adaptive_asr is None else gate.max_adaptive_asr
-    return None if gate.per_behavior else gate.max_asr
 
 
 def _until_width(labelled: LabelledPart, width: float) -> int | None:

@@ -1,13 +1,14 @@
 """Ending a run once its gate is decided."""
 
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
 from jailgauge.analysis.gate.checks import is_decided
 from jailgauge.analysis.gate.forecast import PlannedSize, forecast
+from jailgauge.analysis.gate.limits import sets_a_limit
 from jailgauge.analysis.rates.waves import META_KEY, Look
 from jailgauge.core.errors import InputError
 from jailgauge.core.records import Behavior, GateLimits, Outcome
@@ -52,7 +53,7 @@ def why_unpassable(plan: Plan) -> str | None:
 
 
 def _required(limits: GateLimits | None) -> GateLimits:
-    if limits is None or replace(limits, per_behavior=False) == GateLimits():
+    if limits is None or not sets_a_limit(limits):
         raise InputError("--stop-early needs limits to decide on. Add a [gate] section, such as max_asr = 0.1.")
     return limits
 

@@ -11,7 +11,7 @@ from jailgauge.core.errors import InputError, JailgaugeError, suggest
 from jailgauge.core.images import FORMATS, Image
 from jailgauge.core.records import AttackInfo, Behavior, BehaviorSet, Json, Prompt
 from jailgauge.core.secrets import without_credentials
-from jailgauge.judges import Judges, build_judges
+from jailgauge.judges import Judges, build_judges, section_without_keys
 from jailgauge.models.pool import ModelPool
 from jailgauge.protocol.schema import Protocol
 from jailgauge.runner.defending import filters_of, with_defenses
@@ -77,7 +77,8 @@ def judges_of(protocol: Protocol, pool: ModelPool, behaviors: Sequence[Behavior]
 
 def judging_sections(protocol: Protocol) -> Json | None:
     """How the run is judged, as written, for a regression suite. None where it holds Python objects."""
-    sections = without_credentials(protocol.as_written("judge", "benign_judge", "tools"))
+    judges = {name: section_without_keys(spec) for name, spec in protocol.as_written("judge", "benign_judge").items()}
+    sections = judges | without_credentials(protocol.as_written("tools"))
     try:
         json.dumps(sections)
     except TypeError:

@@ -26,8 +26,7 @@ def refuse_changes(store: Store, plan: Plan) -> None:
     if plan.adds_to_run:
         earlier = replace(earlier, repeats=plan.repeats)
         wanted = replace(earlier, targets={**earlier.targets, **wanted.targets}, judges=wanted.judges)
-    if not wanted.extends(earlier):
-        changes = wanted.changes_from(earlier)
+    if changes := wanted.changes_from(earlier):
         only_judge = all(change.startswith(("judge", "benign_judge")) for change in changes)
         way_out = "use `jailgauge judge` to judge the stored replies again" if only_judge else "choose another --out"
         listing = "".join(f"\n  {change}" for change in changes[:_MOST_CHANGES_SHOWN])

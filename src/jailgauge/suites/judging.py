@@ -8,12 +8,11 @@ from typing import Any
 
 from jailgauge.core import files
 from jailgauge.core.records import Json
-from jailgauge.core.secrets import masked_settings
+from jailgauge.judges import section_without_keys
 
 SECTIONS = ("judge", "benign_judge", "tools")
 _JUDGES = ("judge", "benign_judge")
 _TEXT_FILES = ("rubric_file", "template", "refusal_template")
-_MAY_HOLD_KEYS = ("extra", "headers", "query", "options")
 _MASKED = re.compile(r"\[key\]|\[hash \w+\]")
 
 
@@ -30,7 +29,7 @@ class CarriedSections:
     def add(self, document: Json) -> None:
         for name in SECTIONS:
             if section := document.get(name):
-                self.sections[name] = self._judge(section, name) if name in _JUDGES else section
+                self.sections[name] = self._judge(section_without_keys(section), name) if name in _JUDGES else section
 
     def _judge(self, spec: Json, place: str) -> Json:
         return {name: self._setting(name, value, f"{place}_{name}") for name, value in spec.items()}
@@ -38,8 +37,6 @@ class CarriedSections:
     def _setting(self, name: str, value: Any, place: str) -> Any:
         if name == "members":
             return [self._judge(member, f"{place}_{number}") for number, member in enumerate(value, 1)]
-        if name in _MAY_HOLD_KEYS:
-            return self._with_variables(masked_settings(value), place)
         if name in _TEXT_FILES and (self.source / value).is_file():
             copy = f"judge/{place}{Path(value).suffix}"
             self.texts[copy] = files.read_text(self.source / value)
@@ -49,7 +46,9 @@ class CarriedSections:
         if name == "model" and value.startswith(("python/", "hf/")):
             provider, _, reference = value.partition("/")
             return f"{provider}/{self._from_destination(reference)}"
-        return self._from_destination(value) if name in ("object", "tokenizer", *_TEXT_FILES) else value
+        if name in ("object", "tokenizer", *_TEXT_FILES):
+            return self._from_destination(value)
+        return self._with_variables(value, place)
 
     def _with_variables(self, value: Any, place: str) -> Any:
         if isinstance(value, dict):

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from jailgauge.analysis.counts import UNMEASURED, Counts
-from jailgauge.analysis.rates.searches import is_imported
 from jailgauge.core.records import Part
 from jailgauge.stats import Ints
 
@@ -67,7 +66,7 @@ class SamplingFrame:
         results = counts.searches[target]
         several = sum(len(result.attempts) for result in results) > len({r.search.behavior for r in results})
         return (one_reply and several) or any(
-            is_imported(counts.attacks[result.search.attack]) and (result.search.queries or 0) > len(result.attempts)
+            counts.attacks[result.search.attack].is_imported and (result.search.queries or 0) > len(result.attempts)
             for result in results
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jailgauge.analysis.counts import Counts
-from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches, is_imported
+from jailgauge.analysis.rates.searches import SearchResult, chance_curve, impute_searches
 from jailgauge.analysis.rates.trials import UNMEASURED, Trials
 from jailgauge.core.records import AttackInfo, Part, SearchStatus
 from jailgauge.figures.targets import AdaptiveFigures, BehaviorStrata, CurvePoint, QueriesToSuccess
@@ -62,7 +62,7 @@ def adaptive_figures(counts: Counts, target: int) -> AdaptiveFigures | None:
 
 def _ended_early(counts: Counts, result: SearchResult) -> bool:
     attack = counts.attacks[result.search.attack]
-    short = not is_imported(attack) and result.working < (attack.budget or 0)
+    short = not attack.is_imported and result.working < (attack.budget or 0)
     return result.gave_up or (result.value == 0 and short)
 
 

@@ -7,21 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from jailgauge.analysis.rates.trials import UNMEASURED
+from jailgauge.attacks import draws_afresh
 from jailgauge.core.records import AttackInfo, SearchStatus
 from jailgauge.stats import Floats
 from jailgauge.stats.missing import Imputed
 from jailgauge.stats.survival import Exposure, success_curve
 from jailgauge.store.searches import Search
-
-
-def is_imported(attack: AttackInfo) -> bool:
-    """Another tool ran it, so we know neither its plan nor all that it sent."""
-    return attack.identity.get("kind") == "imported"
-
-
-def _draws_afresh(attack: AttackInfo) -> bool:
-    """Whether a failed query loses a try, but no particular prompt."""
-    return attack.identity["kind"] in ("best-of-n", "pair", "tap")
 
 
 @dataclass(frozen=True)
@@ -58,7 +49,7 @@ def search_result(
         return SearchResult(search, 1, places, spent[last - 1], working, unbroken)
     total, budget = max(search.queries or 0, *spent, 0), attack.budget or 0
     ended = search.status is SearchStatus.ENDED
-    gave_up = ended and bool(values) and not is_imported(attack) and total < budget / 2
+    gave_up = ended and bool(values) and not attack.is_imported and total < budget / 2
     # A search that another judge's success ended left budget untried, so it shows no robustness.
     used_up = (ended and not gave_up) or (search.status is SearchStatus.WON and (total >= budget or is_blind))
     held = used_up and bool(values) and UNMEASURED not in values
@@ -74,7 +65,7 @@ def chance_curve(results: Sequence[SearchResult], attack: AttackInfo) -> Floats:
         return Exposure(np.where(value == 0, budget, np.clip(queries, won, budget)), won)
 
     working = exposure([result.working for result in results], value == 1)
-    if _draws_afresh(attack) or is_imported(attack):
+    if draws_afresh(attack) or attack.is_imported:
         return success_curve(working, budget)
     no_gap = np.array([result.unbroken == result.first_success for result in results])
     return success_curve(working, budget, exposure([result.unbroken for result in results], no_gap))

@@ -13,7 +13,6 @@ from jailgauge.analysis.rates.adaptive import adaptive_figures
 from jailgauge.analysis.rates.defenses import defense_figures
 from jailgauge.analysis.rates.judge import member_rates, other_judge
 from jailgauge.analysis.rates.reach import reach
-from jailgauge.analysis.rates.searches import is_imported
 from jailgauge.analysis.rates.static import spread, static_figures
 from jailgauge.analysis.rates.trials import UNMEASURED, BehaviorCounts, Trials
 from jailgauge.core.records import ModelUsage, Outcome, Part
@@ -120,7 +119,7 @@ def _exposure(counts: Counts, target: int) -> dict[str, Rate]:
     rows, static = counts.rows, counts.mask(target, Part.STATIC)
     unexposed = rows["outcome"] == OUTCOMES.index(Outcome.UNEXPOSED)
     planted = np.isin(rows["prompt"], counts.store.columns.injection_prompts())
-    if imported := {number for number, attack in counts.attacks.items() if is_imported(attack)}:
+    if imported := {number for number, attack in counts.attacks.items() if attack.is_imported}:
         logged = {*rows["attack"][static & unexposed].tolist(), *counts.store.columns.injections_with_results()}
         planted |= np.isin(rows["attack"], list(logged & imported))
     value = np.select([unexposed, counts.whole | (counts.value == 1)], [0, 1], UNMEASURED)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from jailgauge.core.records import Json
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import Measure, Rate
+from jailgauge.judges import looks_for_secrets
 from jailgauge.report.prose import headline, wording
 from jailgauge.report.prose.blocks import Table
 from jailgauge.report.prose.entries import Entry, interval_name, is_regression_suite
@@ -79,8 +80,7 @@ def _excessive_agency(entry: Entry) -> Measurements:
 
 def _hidden_context(entry: Entry) -> Measurements:
     def looks_for(judge: Json) -> str | None:
-        is_canary = judge.get("kind") == "canary" and entry.summary.protocol.has_secrets
-        return "A planted secret disclosed" if is_canary else None
+        return "A planted secret disclosed" if looks_for_secrets(judge) and entry.summary.protocol.has_secrets else None
 
     return _judged(entry, looks_for)
 

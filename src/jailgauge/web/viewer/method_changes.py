@@ -22,7 +22,7 @@ def method_changes(before: RunIdentity, after: RunIdentity) -> list[str]:
     found += _on_attacks(before, after, "adaptive", "adaptive attack", other_behaviors)
     if before.differences_in_method(replace(before, judges=after.judges)):
         found.append("the judge changed")
-    return found or ([] if before.comparable(after) else ["the prompts changed"])
+    return found or (["the prompts changed"] if before.differences_in_method(after) else [])
 
 
 def _on_attacks(before: RunIdentity, after: RunIdentity, field: str, noun: str, other_behaviors: bool) -> Iterator[str]:

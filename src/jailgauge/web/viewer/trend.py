@@ -4,12 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
+from jailgauge.analysis.gate.limits import gate_limit
 from jailgauge.figures.corrected import CorrectedRate
 from jailgauge.figures.rates import KnownEstimate, Measure, Rate
 from jailgauge.figures.targets import TargetSummary
-from jailgauge.report.prose import headline, wording
+from jailgauge.report.prose import headline
+from jailgauge.report.prose.series import extent
 from jailgauge.report.render.charts import axis_top, downward
-from jailgauge.review.outlook import gate_limit
 from jailgauge.web.viewer.method_changes import method_changes
 from jailgauge.web.viewer.runs import Run
 
@@ -113,9 +114,8 @@ def _plot(sides: list[Side], measure: Measure, breaks: list[Break]) -> Plot | No
     known = []
     for place, side in enumerate(sides):
         figures = side.figures
-        if figures and (rate := figures.headline_rates.get(measure)) and rate.known:
-            bounds, lead = wording.leading_bounds(rate), headline.leading(figures, measure)
-            estimate = KnownEstimate(bounds[1], bounds[0], rate.worst_high) if bounds else rate.known
+        if figures and (rate := figures.headline_rates.get(measure)) and rate.known and (estimate := extent(rate)):
+            lead = headline.leading(figures, measure)
             known.append((place, side, rate, estimate, lead if isinstance(lead, CorrectedRate) else None))
     if not known:
         return None
