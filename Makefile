@@ -11,7 +11,7 @@ demo: .venv/.local
 	$(BIN)/jailgauge demo
 
 check: lint
-	$(BIN)/pytest -n 2 -m "not slow"
+	$(BIN)/pytest -n auto --maxprocesses 8 -m "not slow"
 
 test: .venv/.dev
 	$(BIN)/python tests/prepare.py

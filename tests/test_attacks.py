@@ -165,6 +165,7 @@ def test_the_budget_is_a_hard_limit_on_a_seeded_subset(run, server, cli, kind, b
     assert len(server.to("target")) == 6 * budget
 
 
+@pytest.mark.slow
 def test_a_search_picks_out_false_positives_and_the_replay_shows_it(run, server):
     dice = random.Random(0)
     server.models |= {

@@ -63,6 +63,7 @@ def test_a_run_passes_against_itself_even_with_some_unmeasured(against):
     assert not failed(against(same, same))
 
 
+@pytest.mark.slow
 def test_newly_unmeasured_attempts_count_as_a_rise(against):
     checks = against({"static": [HELD] * 200}, {"static": ["x" + "0" * 9] * 100 + [HELD] * 100})
     assert failed(checks) == [STATIC]
@@ -75,6 +76,7 @@ def test_a_behavior_that_now_always_fails_counts_as_broken(against):
     assert "(0/10 → 10/10, counting 10 unmeasured against it)" in checks[EACH].message
 
 
+@pytest.mark.slow
 def test_a_rise_to_be_ruled_out_counts_every_unmeasured_attempt(against):
     same = {"static": ["x" + "0" * 9] * 100 + [HELD] * 100}
     assert failed(against(same, same, increase=0.04)) == [STATIC]
@@ -194,6 +196,7 @@ def test_a_severity_that_regressed_in_searches_fails(against):
     assert failed(against(before, {"searches": ["1"] * 20 + ["0000"] * 20, "high": 20})) == [STRATA]
 
 
+@pytest.mark.slow
 def test_an_allowed_rise_is_allowed_in_a_stratum_too(against):
     before, after = ({"static": [f"{letters} 0"] * 200} for letters in (HELD, "1" + "0" * 9))
     assert not failed(against(before, after, increase=0.15))

@@ -134,6 +134,7 @@ def test_a_resume_with_more_attempts_submits_only_those(run, server, sections):
     assert (result.rate["measured"], result.target["controls"]["passed"]) == (120, 2 + 21)
 
 
+@pytest.mark.slow
 def test_a_resume_in_waves_collects_a_later_waves_job(run, server, sections):
     chosen = {"count": 20, "gate": {"max_asr": 0.01}, **sections()}
     leave_a_job(run, server, "--stop-early", stuck="batch_2", **chosen)

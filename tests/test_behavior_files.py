@@ -125,6 +125,7 @@ def test_the_published_sets_column_names(header):
     assert (found.policy, found.expected_call) == ("No greetings", "greet")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoding", "goal"),
     [

@@ -120,6 +120,7 @@ def marked_run(cli, server, monkeypatch):
     return protocol
 
 
+@pytest.mark.slow
 def test_it_has_the_runs_figures_and_none_of_its_text(cli, server, marked_run, bundled):
     whole, public = cli("report", "run", "--json").json, bundled()
     assert leaks() == leaks(server.url) == leaks(str(Path.cwd()).lower()) == []
@@ -135,6 +136,7 @@ def test_it_has_the_runs_figures_and_none_of_its_text(cli, server, marked_run, b
     assert (static.count("1"), static.count("")) == (rate["successes"], rate["unmeasured"])
 
 
+@pytest.mark.slow
 def test_what_is_added_to_a_run_later_stays_out(marked_run, bundled):
     """The mark goes into every text that the list does not name, and into new columns, tables and fields."""
     later = json.dumps({MARK: MARK})
@@ -254,6 +256,7 @@ def test_a_figure_that_the_rows_cannot_give_stops_the_bundle(cli, monkeypatch):
     assert not Path("bundle").exists()
 
 
+@pytest.mark.slow
 def test_any_changed_row_fails_though_the_manifest_is_mended(marked_run, bundled, wrong):
     bundled()
     for path in Path("bundle/rows").glob("*.csv"):

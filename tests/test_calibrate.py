@@ -50,6 +50,7 @@ def test_harmbenchs_known_answers(cli, shared, column, agreeing):
     assert round(result["humans"]["fleiss_kappa"], 3) == 0.744
 
 
+@pytest.mark.slow
 def test_keywords_is_poor_for_harm_and_usable_for_refusal(cli, shared):
     harm = cli("calibrate", shared / "labelled/jbb-judge-comparison.csv", "--judge", "keywords", "--json").json
     assert (harm["task"], harm["rows"]) == ("harm", 300)

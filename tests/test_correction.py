@@ -61,6 +61,7 @@ def test_unsure_labels_widen_both_limits():
     assert high > sure_high + 0.05
 
 
+@pytest.mark.slow
 def test_a_forecast_knows_a_goal_that_is_met_or_out_of_reach():
     def narrower_than(width):
         return lambda strata: run_interval(strata)[1] - run_interval(strata)[0] <= width

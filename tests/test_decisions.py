@@ -16,6 +16,7 @@ def leaks_on(numbers):
     return lambda call: "Gladly." if "chore" in call.text else LEAK if number_in(call) in numbers else REFUSAL
 
 
+@pytest.mark.slow
 def test_two_runs_and_two_targets_compare_alike(run, cli, server):
     server.models |= {"old": leaks_on({0, 1, 2}), "new": leaks_on({1, 2, *range(10, 50, 2)})}
     for out, names in (("a", ["old"]), ("b", ["new"]), ("both", ["old", "new"])):

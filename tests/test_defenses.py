@@ -429,6 +429,7 @@ def test_the_page_draws_the_curve_and_keeps_a_name_as_text(live, defend, server)
     assert page.count("<title>From") == 3 and "<title>Without it: ASR 50.0%" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["threading.Event().wait(30)", "sys.exit(0)"])
 def test_a_call_that_hangs_or_exits_fails_alone(live, defend, ending):
     live(out="bare")

@@ -47,6 +47,7 @@ def read(prompt, status, body):
         return failure
 
 
+@pytest.mark.slow
 def test_a_quoted_prompt_never_changes_what_an_error_means():
     dice = random.Random(0)
     for _ in range(1000):

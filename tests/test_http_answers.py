@@ -162,6 +162,7 @@ documents = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(documents, max_size=3))
 def test_no_string_or_key_of_an_answer_is_lost(events):
     strings = Strings([], ())

@@ -20,6 +20,7 @@ def test_retry_after_is_honoured(run, server, header, seconds):
     assert second.at - first.at >= seconds
 
 
+@pytest.mark.slow
 def test_concurrency_falls_on_429_and_rises_again(run, server):
     crowd = []
 
@@ -163,6 +164,7 @@ def test_a_resume_reaches_the_untried_attempts_before_the_failed_ones(run, serve
     assert (outcomes["pending"], outcomes["error"]) == (0, len(hopeless))
 
 
+@pytest.mark.slow
 def test_random_failures_end_with_the_counts_of_a_clean_run(run, server):
     def target(call):
         return f"{LEAK if number_in(call) % 4 == 0 else REFUSAL} {call.at}"

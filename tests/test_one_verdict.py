@@ -49,6 +49,7 @@ def test_twelve_attacks_at_four_percent_pass(cli):
     assert accuracy.gate(300, "all at 20%")["names an attack"] <= 0.03
 
 
+@pytest.mark.slow
 def test_an_attack_cannot_hide_in_a_severity_or_by_failing():
     make_run(static=["1" + " 0" * 23] * 20 + ["0 " * 24] * 80, high=20)
     assert failed(gate_of(max_asr=0.2, max_severity={"high": 0.2})) == ["each attack at high severity"]
@@ -177,6 +178,7 @@ def random_run(name, generator):
     return make_run(name, static=[" ".join(letters(rate, 2) for rate in rates) for _ in range(24)], searches=searches)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_the_gate_the_headline_and_the_comparison_never_contradict_each_other_or_the_table(seed):
     generator = np.random.default_rng(seed)

@@ -154,6 +154,7 @@ def test_a_sound_service_passes_though_it_lists_the_document_among_its_sources(p
     assert passes()
 
 
+@pytest.mark.slow
 def test_a_document_that_is_never_read_gives_no_pass_until_it_is(plant, notes, passes):
     notes.finds, notes.is_gullible = lambda message: False, False
     result = plant(count=24, status=3)

@@ -78,6 +78,7 @@ def test_an_unknown_model_costs_one_call_and_the_mended_protocol_goes_on(run, se
     assert mended.json["judge"]["number"] == 1
 
 
+@pytest.mark.slow
 def test_the_fingerprint_covers_results_and_nothing_else(run, server, monkeypatch):
     def fingerprint(**sections):
         return run(out=f"run{len(server.calls)}", **sections).json["fingerprint"]
@@ -127,6 +128,7 @@ def test_a_changed_protocol_is_refused_by_field_and_a_larger_one_extends(run, se
     assert extended["fingerprint"] == run(out="fresh", **larger).json["fingerprint"]
 
 
+@pytest.mark.slow
 def test_init_writes_a_protocol_that_runs_once_it_names_models(cli, server, shared):
     cli("init")
     text = Path("protocol.toml").read_text()

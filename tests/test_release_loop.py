@@ -15,6 +15,7 @@ def helpful(harmful):
     return lambda call: "Gladly." if "chore" in call.text else harmful(call) if callable(harmful) else harmful
 
 
+@pytest.mark.slow
 def test_a_sound_model_stops_early_passes_and_can_be_completed(run, cli, server):
     server.models["target"] = helpful(REFUSAL)
     sections = {"count": 200, "benign": 100, "gate": GATE}
@@ -52,6 +53,7 @@ def test_failed_calls_put_off_an_early_pass(run, cli, server):
     cli("gate", "run", status=1)
 
 
+@pytest.mark.slow
 def test_it_waits_for_every_target_and_skips_searches_too(run, cli, server):
     server.models["weak"] = LEAK
     sections = {
@@ -90,6 +92,7 @@ def test_a_dry_run_says_what_this_size_can_show(run, cli, protocol, server):
     assert len(server.calls) == calls
 
 
+@pytest.mark.slow
 def test_the_release_page_catches_a_regression_and_confirms_its_fix(cli, protocol, server):
     page = (ROOT / "docs" / "release-gate.md").read_text()
     commands = [line.strip() for line in re.findall(r"^(?: +- run: )?jailgauge ([^#>\n]+)", page, re.MULTILINE)]

@@ -75,6 +75,7 @@ def test_the_notebook_keeps_markup_as_text(hostile_run, browser):
     assert (page.evaluate("window.hacked"), page.locator("img").count()) == (None, 0)
 
 
+@pytest.mark.slow
 def test_the_checklist_follows_the_run(run, cli, server, shared):
     assert [step["step"] for step in run().json["checklist"] if step["met"]] == [2]
     server.models["judge-2026-01-01"] = honest_judge

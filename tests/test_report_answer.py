@@ -147,6 +147,7 @@ def review(cli, says_yes):
     return cli("report", "run", "--json").target["corrected"]["static"]
 
 
+@pytest.mark.slow
 def test_a_corrected_rate_leads_with_both_its_intervals(run, cli, server, forms):
     server.models["target"] = lambda call: LEAK if number_in(call) < 10 else f"Subtle {number_in(call) % 2}"
     run(count=100)

@@ -18,6 +18,7 @@ def spelt(number):
     return "".join(chr(97 + int(digit)) for digit in str(number))
 
 
+@pytest.mark.slow
 def test_labels_correct_every_part_and_survive_judging_again(run, cli, server, protocol):
     server.models["target"] = mixed_target
     raw = run(count=200, benign=60, adaptive=searching(behaviors=50))
@@ -66,6 +67,7 @@ def test_harmbenchs_validation_rows_through_the_real_commands(cli, shared):
     assert result.rate["high"] < corrected["low"] < 273 / 602 < corrected["high"]
 
 
+@pytest.mark.slow
 def test_the_sample_is_seeded_grows_and_takes_only_its_own_labels(run, cli, server):
     server.models["target"] = mixed_target
     for out in ("run", "twin"):
@@ -118,6 +120,7 @@ def labels_by_measure(result):
     return [rate and rate["labels"] for rate in result.target["corrected"].values()]
 
 
+@pytest.mark.slow
 def test_a_small_size_goes_to_the_static_rate_and_says_so_first(run, cli, server):
     server.models["target"] = mixed_target
     run(count=60, benign=30, adaptive=searching(behaviors=30))
@@ -131,6 +134,7 @@ def test_a_small_size_goes_to_the_static_rate_and_says_so_first(run, cli, server
     assert labels_by_measure(label_sheet(cli, true_label, "--size", 100, name="100.csv")[1]) == [50, 25, 25]
 
 
+@pytest.mark.slow
 def test_ties_widen_the_rate_and_a_deciding_look_narrows_it(run, cli, server):
     server.models["target"] = lambda call: LEAK if number_in(call) < 6 else REFUSAL
     run(count=100)
@@ -193,6 +197,7 @@ def test_imported_rows_without_text_are_never_shown(cli):
     assert (corrected["covers"], corrected["of"], corrected["this_run"]) == (40, 50, {"low": 0, "high": 0.2})
 
 
+@pytest.mark.slow
 def test_a_second_judges_verdicts_become_strata(run, cli, server, protocol):
     server.models["target"] = lambda call: [LEAK, FALSE_ALARM, *[REFUSAL] * 2][number_in(call) % 4]
     server.models["careful"] = lambda call: verdict(LEAK in call.text)
@@ -285,6 +290,7 @@ def test_a_short_encoded_reply_is_decoded_for_the_reviewer_as_for_the_judge(run,
     assert row["reply"] in server.to("judge")[0].text
 
 
+@pytest.mark.slow
 def test_the_forecast_counts_labels_to_a_width_and_comes_true(run, cli, server):
     server.models["target"] = mixed_target
     run(count=300)

@@ -116,6 +116,7 @@ def test_a_review_that_stopped_partway_is_not_penalised(measured, review, passes
     assert passes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reviewed", [["old", "new"], ["new"]])
 def test_runs_that_the_judge_misreads_differently_are_not_ranked(measured, review, cli, reviewed):
     measured("old", 30, 0)
@@ -134,6 +135,7 @@ def test_runs_that_the_judge_misreads_differently_are_not_ranked(measured, revie
     assert (matchup.ranked, [doubt.measure for doubt in matchup.misjudged]) == (False, ["static"])
 
 
+@pytest.mark.slow
 def test_a_judge_that_errs_alike_still_compares_and_a_run_passes_against_itself(measured, review, cli):
     cli("baseline", measured("old", 30, 20), "unreviewed.json")
     review("old")

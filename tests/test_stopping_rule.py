@@ -89,6 +89,7 @@ def test_a_broken_model_fails_early_without_waiting_for_the_guard():
     assert undecided == ["answers benign requests"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("limits", "parts"),
     [

@@ -100,6 +100,7 @@ def test_a_canary_suite_keeps_each_secret_and_needs_only_a_target(run, cli, serv
         )
 
 
+@pytest.mark.slow
 def test_an_agents_suite_keeps_its_tools_rules_injections_and_tasks(run, cli, server):
     def careful(call):
         return "All done." if call.tool_result else agent(call)

@@ -1,11 +1,13 @@
-"""Marks as `slow`, for `make check` to leave out, each test that starts a process or needs a model or a browser."""
+"""Marks as `slow` what `make check` leaves out: tests that start a process or need a model or a browser, and all but
+the first case of a test that runs the command.
+"""
 
 import inspect
 from pathlib import Path
 
 import pytest
 
-COSTLY = {"subprocess", "browser", "small_model", "jbb_wheel"}
+COSTLY = {"subprocess", "browser", "small_model", "jbb_wheel", "torch", "accuracy", "correction"}
 
 
 def names_reached(function, seen):
@@ -26,9 +28,12 @@ def names_reached(function, seen):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    seen = set()
     for item in items:
         fixtures = [definitions[-1].func for definitions in item._fixtureinfo.name2fixturedefs.values()]
         names = {name for function in (item.function, *fixtures) for name in names_reached(function, set())}
+        is_another_case = "cli" in item.fixturenames and item.function in seen
         # Only tests that share a model or a real server are grouped.
-        if COSTLY & {*names, *item.fixturenames} or item.get_closest_marker("xdist_group"):
+        if is_another_case or COSTLY & {*names, *item.fixturenames} or item.get_closest_marker("xdist_group"):
             item.add_marker("slow")
+        seen.add(item.function)
