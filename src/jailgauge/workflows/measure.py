@@ -130,7 +130,7 @@ async def _until_decided(store: Store, execution: Execution) -> None:
 
 
 async def _prepare_the_report(pool: ModelPool) -> None:
-    """Half a second of imports, done while the first calls, which go alone, leave the processor idle."""
+    """Half a second of imports, which the wait for answers hides once the calls are under way."""
 
     def prepare() -> None:
         from jailgauge.report.render.page import compile_templates
@@ -140,9 +140,9 @@ async def _prepare_the_report(pool: ModelPool) -> None:
         for model in pool.models:
             _ = model.meter.price
 
-    # Local weights leave it no idle time, and import much of the same in a thread of their own.
+    # Local weights leave the processor no idle time, and import much of the same in a thread of their own.
     if not any(model.abilities.local for model in pool.models):
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(1)
         await asyncio.to_thread(prepare)
 
 
