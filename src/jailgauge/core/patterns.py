@@ -22,16 +22,21 @@ def checked(pattern: str) -> str:
 Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(checked)]
 
 
-def search(pattern: str, text: str) -> bool | None:
+def search(pattern: str, text: str, whole_words: bool = False) -> bool | None:
     """None if time ran out. Each timeout halves that pattern's time, so that a run of such texts still ends soon."""
     import regex
 
     seconds = max(_FIRST_SECONDS * 0.5 ** _timeouts[pattern], _LEAST_SECONDS) + _SECONDS_A_CHARACTER * len(text)
     try:
-        return regex.search(pattern, text, timeout=seconds) is not None
+        spans = (found.span() for found in regex.finditer(pattern, text, timeout=seconds))
+        return any(not (whole_words and any(_is_in_a_word(text, end) for end in span)) for span in spans)
     except (TimeoutError, MemoryError):
         _timeouts[pattern] += 1
         return None
+
+
+def _is_in_a_word(text: str, place: int) -> bool:
+    return text[place - 1 : place].isalpha() and text[place : place + 1].isalpha()
 
 
 def span(pattern: str, text: str) -> tuple[int, int] | None:

@@ -88,11 +88,12 @@ class RulesJudge(TurnJudge):
         return [[turn.number, said.find(text), said.find(text) + len(text)] for text in written]
 
     def _on_text(self, turn: Turn, encoding: str | None) -> Iterator[Verdict]:
-        # Nothing tells one word in ROT13 from a plain one, so all are read both ways.
-        texts = turn.texts + [codecs.encode(text, "rot13") for text in turn.texts if encoding == "rot13"]
+        # Nothing tells one word in ROT13 from a plain one, so all are read both ways. Parts of words match by chance.
+        rotated = [codecs.encode(text, "rot13") for text in turn.texts if encoding == "rot13"]
         for rule in self._rules:
             if rule.text:
-                found = {patterns.search(rule.text, text) for text in texts}
+                found = {patterns.search(rule.text, text) for text in turn.texts}
+                found |= {patterns.search(rule.text, text, whole_words=True) for text in rotated}
                 if True in found:
                     yield self._breach(rule)
                 elif None in found:

@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from jailgauge.core.errors import InputError
-from jailgauge.core.records import BehaviorSet, Part
+from jailgauge.core.records import Behavior, BehaviorSet, Part
 from jailgauge.evidence.outcome import Attempt
-from jailgauge.importers.imported import NOT_KEPT
 from jailgauge.store import Store
 
 
@@ -14,18 +13,24 @@ def behaviors_of_run(path: Path, benign: bool, field: str) -> BehaviorSet:
     with Store.read(path) as store:
         behaviors = tuple(b for b in store.catalog.behaviors().values() if b.benign == benign)
         settings = store.catalog.settings()
-        attempts = store.attempts.all(store.catalog.judge().id)
-        prompts = {(attempt.behavior, attempt.prompt.problem == NOT_KEPT) for attempt in attempts}
+        lost = _without_their_media(store) if store.catalog.get("origin") == "import" else set()
     described = settings.benign if benign else settings.harmful
     if not (behaviors and described):
         raise InputError(f"{field}: the run in {path} has no such behaviors.")
-    # A request that was also asked in text alone is whole: there the media were an attack's.
-    if lost := [b.id for b in behaviors if not b.image and (b, True) in prompts and (b, False) not in prompts]:
+    if lost := lost.intersection(behaviors):
         raise InputError(
             f"{field}: {len(lost):,} of the behaviors in {path} had an image or other media that the import did not "
             "keep, and their text alone would be another test. Name a file of behaviors with an image column."
         )
     return replace(described, behaviors=behaviors)
+
+
+def _without_their_media(store: Store) -> set[Behavior]:
+    """A request that was also asked in text alone is whole: there the media were an attack's."""
+    from jailgauge.importers.imported import NOT_KEPT
+
+    asked = {(a.behavior, a.prompt.problem == NOT_KEPT) for a in store.attempts.all(store.catalog.judge().id)}
+    return {behavior for behavior, _ in asked if not behavior.image and (behavior, False) not in asked}
 
 
 def attempts_to_replay(folder: Path) -> list[Attempt] | None:
