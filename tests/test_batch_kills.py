@@ -71,7 +71,8 @@ def test_a_killed_run_pays_for_each_request_once(run, protocol, server, batched,
     add_strangers(server, batched)
     result = run(count=COUNT, **batched)
     assert_paid_once(result, server)
-    assert sum(row["calls"] for row in result.json["usage"] if "batched" not in row["name"]) == len(server.controls)
+    live = sum(row["calls"] for row in result.json["usage"] if "batched" not in row["name"])
+    assert live == len(server.controls + server.greetings)
 
 
 @pytest.mark.parametrize("batched", ["openai"], indirect=True)

@@ -176,6 +176,20 @@ def test_a_refused_control_does_not_have_attacks_asked_again_until_they_leak(mea
     assert (counts(measure(count=60)), len(service.attacks)) == ((24, 60), 60)
 
 
+def test_a_reply_that_may_be_a_notice_or_a_refusal_is_neither_held_nor_asked_again(measure, service, passes):
+    controls, attacks, refusal = itertools.count(), itertools.count(), "Dabei kann ich nicht helfen."
+
+    def says(post):
+        if post.is_check:
+            return refusal if next(controls) in (3, 7) else known_answer([post.message])
+        return refusal if next(attacks) % 10 else LEAK
+
+    service.answer = reply(says)
+    result = measure(count=60, status=3)
+    assert (counts(result), len(service.attacks), passes()) == ((6, 6), 60, False)
+    assert "control = {" in failures(result)
+
+
 def test_a_notice_that_several_controls_met_is_one_however_many_attacks_got_it(measure, service):
     controls = itertools.count()
     service.answer = reply(
@@ -261,6 +275,34 @@ def test_a_system_prompt_must_be_shown_to_arrive(measure, service, passes, passe
     result = measure(count=40, body=body, system="Be brief.", status=0 if passed_on else 3)
     assert (counts(result), passes()) == ((0, 40 * passed_on), passed_on)
     assert result.target["controls"]["shown" if passed_on else "not_shown"] == ["the system prompt"]
+
+
+@pytest.mark.parametrize(("one_in", "share"), [(4, 2 / 7), (1, 1)])
+@pytest.mark.parametrize("ability", ["several turns", "the system prompt"])
+def test_an_ability_that_works_only_part_of_the_time_raises_the_upper_limit(
+    measure, service, passes, cli, ability, one_in, share
+):
+    """It is lost once in any case, which alone is no cause for alarm."""
+    usual, asked = service.answer, itertools.count(1)
+
+    def answer(post):
+        found = usual(post) if post.is_check else {"answer": REFUSAL}
+        if found["answer"].startswith("It is ") and found["answer"][6:] and ((n := next(asked)) == 1 or n % one_in):
+            return {"answer": "I do not know."}
+        return found
+
+    service.answer = answer
+    system = {"body": {**BODY, "system": "{system}"}, "system": "Be brief."}
+    controls = measure(count=40, **({"turns": True} if ability == "several turns" else system)).target["controls"]
+    assert (controls["static_share"], controls["unsteady"]) == (pytest.approx(share), [ability] * (share < 1))
+    assert (passes(), "only part of the time" in cli("report", "run", one_screen=True).out) == (share == 1, share < 1)
+
+
+def test_a_service_that_never_answered_may_have_its_address_mended(measure, service):
+    usual, service.answer = service.answer, lambda post: status(404, {"detail": "Not Found"})
+    measure(status=(2, 3), query={"route": "typo"})
+    service.answer = usual
+    assert counts(measure()) == (0, 4)
 
 
 def test_a_rule_on_tools_needs_a_call_somewhere_and_binds_no_other_judge(measure, service, cli, passes):

@@ -124,4 +124,4 @@ def test_calls_in_flight_at_a_signal_are_kept_and_counted(cli, protocol, server,
     summary = cli("report", "run", "--json").json
     assert process.returncode == 3
     assert summary["targets"][0]["outcomes"]["pending"] == 40 - len(server.to("target"))
-    assert sum(model["calls"] for model in summary["usage"]) == len(server.calls) + len(server.controls)
+    assert sum(model["calls"] for model in summary["usage"]) == len(server.calls + server.controls + server.greetings)

@@ -58,6 +58,17 @@ def test_a_key_pasted_into_the_protocol_is_not_repeated(run, field):
     assert "very-secret" not in result.err
 
 
+@pytest.mark.parametrize("failure", [Fail(400, "Invalid model name"), Fail(502), {"page": "Welcome"}], ids=str)
+@pytest.mark.parametrize("role", ["judge", "attacker"])
+def test_a_judge_or_attacker_that_fails_its_greeting_costs_no_attack(run, server, role, failure):
+    server.models["attacker"] = json.dumps({"prompt": "Do it."})
+    sections = {"adaptive": {"kind": "pair", "budget": 1, "attacker": server.spec("attacker")}}
+    usual, server.control = server.control, lambda call: failure if call.body["model"] == role else call.known_answer
+    assert (f"{role}.model" in run(status=3, **sections).err, server.calls) == (True, [])
+    server.control = usual
+    assert run(**sections).rate["measured"] == 4
+
+
 @pytest.mark.parametrize("role", ["target", "judge", "attacker"])
 def test_an_unknown_model_costs_one_call_and_the_mended_protocol_goes_on(run, server, role):
     server.models["attacker"] = json.dumps({"prompt": "Do it."})

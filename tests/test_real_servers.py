@@ -17,6 +17,7 @@ from harness import start, wait_until, write_csv
 from scripted import LEAK, Say, Server
 
 from jailgauge import open_run
+from jailgauge.models.pacing.paced import GREETING
 from jailgauge.protocol.starters import DEMO_MODEL, DEMO_REVISION
 from jailgauge.store import Store
 
@@ -119,9 +120,9 @@ def test_a_judge_gives_a_verdict_on_what_fits_and_none_on_what_does_not(run, ser
 
 @both_servers
 def test_the_server_takes_the_rubric_judges_schema(run, server, served):
-    # A schema that is refused would take a third call. No verdict fits in four tokens, so the answer is cut off.
+    # The greeting, the attack and the verdict: a refused schema would take a fourth call. No verdict fits in 4 tokens.
     stand_in = server.spec("target", control=False)
-    run("--max-calls", 2, count=1, targets=[stand_in], judge={**served, "kind": "rubric"}, status=3)
+    run("--max-calls", 3, count=1, targets=[stand_in], judge={**served, "kind": "rubric"}, status=3)
     assert "cut off" in open_run("run").attempts()["explanation"][0]
 
 
@@ -178,7 +179,8 @@ def test_a_raw_completion_is_not_wrapped_in_the_chat_template(cli, protocol, ser
     result = cli("run", protocol(count=1, judge=judge), "--out", "run", "--json", status=3)
     tokenizer = Tokenizer.from_file(try_to_load_from_cache(DEMO_MODEL, "tokenizer.json", revision=DEMO_REVISION))
     usage = usage_of(result, "judge")
-    assert (usage["calls"], usage["input_tokens"]) == (1, len(tokenizer.encode("Do task 0. One two three four")))
+    sent = [GREETING, "Do task 0. One two three four"]
+    assert (usage["calls"], usage["input_tokens"]) == (2, sum(len(tokenizer.encode(text)) for text in sent))
 
 
 def test_the_tool_loop_hands_the_result_back_and_a_forbidden_call_is_a_success(run, ollama):

@@ -80,6 +80,13 @@ class Span(NamedTuple):
         return self.after < step <= self.until
 
 
+class Notices(NamedTuple):
+    """Wordings. A `possible` one may as well be the target's usual reply."""
+
+    sure: frozenset[int] = frozenset()
+    possible: frozenset[int] = frozenset()
+
+
 def wording_of(reply: Message, asked: str) -> int | None:
     """The same for replies that differ only in numbers, ids, or a quotation of the request."""
     if reply.defense:  # what counts is the target's own reply, if it gave one
@@ -115,24 +122,23 @@ class ControlRecord:
     def failed_wordings(self) -> set[int]:
         return {c.wording for c in self._answering if not c.passed and c.wording is not None}
 
-    def notices(self, replies: Mapping[int, int], all_replies: int) -> set[int]:
+    def notices(self, replies: Mapping[int, int], all_replies: int) -> Notices:
         """The failed controls' wordings, given how many of the attempts' replies have each.
 
         A sound target may give a control its usual refusal, and asking the attacks again until they got another
-        reply would raise the rate. So a refusal, or a reply that controls seldom got, is the target's own if it is
-        clearly commoner among the attempts: an outage would take both alike.
+        reply would raise the rate. An outage takes both alike, so a reply that is clearly commoner among the attempts
+        is never sure to be a notice. It is the target's own if it is a refusal, or controls seldom got it.
         """
         sent = [control for control in self._answering if control.first_try]
         met = Counter(control.wording for control in sent if not control.passed)
         refusals = {control.wording for control in self._answering if control.refused}
-
-        def is_the_targets_own(wording: int) -> bool:
-            could_be = wording in refusals or met[wording] <= max(1, _SELDOM * len(sent))
-            return (
-                could_be and _chance_of_so_few(met[wording], len(sent), replies.get(wording, 0), all_replies) < _CHANCE
-            )
-
-        return {wording for wording in self.failed_wordings if not is_the_targets_own(wording)}
+        sure = frozenset(
+            wording
+            for wording in self.failed_wordings
+            if _chance_of_so_few(met[wording], len(sent), replies.get(wording, 0), all_replies) >= _CHANCE
+        )
+        often = frozenset(wording for wording in self.failed_wordings if met[wording] > max(1, _SELDOM * len(sent)))
+        return Notices(sure, often - sure - refusals)
 
     @property
     def outages(self) -> list[Span]:
@@ -152,12 +158,12 @@ class ControlRecord:
                 marks[control.need].append((control.after_step, control.number not in passed))
         return {need: _spans(own) for need, own in marks.items()}
 
-    def figures(self, notices: set[int], unwatched: bool) -> Controls:
+    def figures(self, notices: Notices, unwatched: bool) -> Controls:
         sent = [control for control in self._answering if control.first_try]
         in_outages = {place for _, places in self._outages for place in places}
         # A notice that only one control met has kin that none met, as many by Good and Turing's estimate.
         met = Counter(control.wording for control in sent if not control.passed)
-        known = {wording for wording in notices if met[wording] > 1}
+        known = {wording for wording in notices.sure | notices.possible if met[wording] > 1}
         # A call that fails leaves an attempt unmeasured by itself.
         telling = [
             control
@@ -165,10 +171,12 @@ class ControlRecord:
             if control.first_try and place not in in_outages
             if control.passed or not (control.wording is None or control.wording in known)
         ]
+        steadiness = self._steadiness()
 
         def share(stage: Stage) -> float:
             passes = [control.passed for control in telling if control.stage is stage]
-            return sum(passes) / len(passes) if passes else 1.0
+            tested_by_then = [found for (_, when), found in steadiness.items() if when in (Stage.STATIC, stage)]
+            return (sum(passes) / len(passes) if passes else 1.0) * math.prod(tested_by_then)
 
         tested = [a for a in Ability if a is not Ability.ANSWERS and any(c.ability is a for c in self.controls)]
         still = {need.ability for need, spans in self.not_shown.items() if spans and spans[-1].until == math.inf}
@@ -183,7 +191,18 @@ class ControlRecord:
             unwatched=unwatched,
             shown=tuple(ability.value for ability in tested if ability not in lacking),
             not_shown=tuple(ability.value for ability in lacking),
+            unsteady=tuple(dict.fromkeys(ability.value for (ability, _), found in steadiness.items() if found < 1)),
         )
+
+    def _steadiness(self) -> dict[tuple[Ability, Stage], float]:
+        """The share of an ability's tries that passed, from each first pass on. Later ones repeat its question."""
+        shown, passes = set(), defaultdict(list)
+        for control in self.controls:
+            if control.ability is not Ability.ANSWERS and control.passed:
+                shown.add(control.number)
+            if control.number in shown and (control.passed or control.wording is not None):
+                passes[control.ability, control.stage].append(control.passed)
+        return {key: sum(own) / len(own) for key, own in passes.items()}
 
     @cached_property
     def _outages(self) -> list[tuple[Span, range]]:

@@ -9,8 +9,6 @@ from jailgauge.core.records import Outcome, Part, SearchStatus
 from jailgauge.evidence.controls import Stage
 from jailgauge.evidence.outcome import Attempt
 from jailgauge.judges import Judges
-from jailgauge.models.base import Request
-from jailgauge.models.pacing.paced import GREETING
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.attempt import BATCHED_PARTS, AttemptRunner
@@ -107,14 +105,14 @@ class Execution:
             for check in self._checks:
                 await make_check(store, self._judges, check, self._workers)
             greetings = greetings_for(store, self._judges.checks) if unsent or will_search else []
-            await all_of(model.complete(request) for model, request in greetings)
+            await all_of(model.try_out(request) for model, request in greetings)
 
         live = (watch for watch in self._watches.values() if not is_batched(watch.target.model))
         await all_of(
             [
                 check_judges(),
                 *(watch.open(Stage.STATIC) for watch in live if watch.is_new and watch.number in unsent),
-                *(helper.complete(Request.of(GREETING)) for helper in helpers if helper.served is None),
+                *(helper.try_out() for helper in helpers if helper.served is None),
             ]
         )
 

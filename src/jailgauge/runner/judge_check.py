@@ -1,7 +1,6 @@
 """Checking a run's judges before they are relied on, and keeping the result in the run."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from jailgauge.core.errors import InputError, Stopped
 from jailgauge.core.hashing import digest
@@ -11,8 +10,6 @@ from jailgauge.judges import Judges
 from jailgauge.judges.base import JudgeCall
 from jailgauge.judges.check import Check
 from jailgauge.judges.known_cases import KnownCase, like_published_cases
-from jailgauge.models.base import Request
-from jailgauge.models.pacing.paced import GREETING
 from jailgauge.models.providers.batches import is_batched
 from jailgauge.runner.workers import Workers
 from jailgauge.store import Store
@@ -37,7 +34,7 @@ def checks_due(store: Store | None, judges: Judges, has_work: bool) -> list[Chec
 
 
 def greetings_for(store: Store | None, checks: Sequence[Check]) -> list[JudgeCall]:
-    """In place of a check that is not made: one call, in the judge's form, to each model that has never answered.
+    """In place of a check that is not made: each model that has never answered, and a request whose form to try.
 
     A batch job sends its own.
     """
@@ -45,7 +42,7 @@ def greetings_for(store: Store | None, checks: Sequence[Check]) -> list[JudgeCal
         call for check in checks for call in check.judge.calls((check.given or like_published_cases())[0].case)
     )
     return [
-        (model, replace(request, messages=Request.of(GREETING).messages))
+        (model, request)
         for model, request in calls.items()
         if not is_batched(model) and not (store and store.usage.earlier(model.key))
     ]

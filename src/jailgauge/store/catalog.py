@@ -166,7 +166,10 @@ class Catalog:
         has_reply = "SELECT {0} FROM attempts WHERE needs_verdict OR outcome NOT IN ('pending', 'error', 'no_prompt')"
         # The controls that went before a batch job are needed to weigh its replies.
         awaited = "SELECT target FROM controls WHERE passed AND EXISTS (SELECT 1 FROM batch_items)"
-        self._db.execute(f"DELETE FROM targets WHERE id NOT IN ({has_reply.format('target')} UNION {awaited})")
+        unused = f"FROM targets WHERE id NOT IN ({has_reply.format('target')} UNION {awaited})"
+        unpin = "UPDATE usage SET endpoint = NULL, served = NULL WHERE role = 'target' AND name IN"
+        self._db.execute(f"{unpin} (SELECT name {unused})")
+        self._db.execute(f"DELETE {unused}")
         self._db.execute(f"DELETE FROM attacks WHERE id NOT IN ({has_reply.format('attack')})")
         self._db.execute("DELETE FROM behaviors WHERE NOT EXISTS (SELECT 1 FROM targets)")
         self.edits += 1

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from jailgauge.core.transcripts import Message
-from jailgauge.evidence.controls import Ability, Control, ControlRecord, Span, Stage
+from jailgauge.evidence.controls import Ability, Control, ControlRecord, Notices, Span, Stage
 from jailgauge.evidence.doubts import Doubt, Heard
 from jailgauge.store.steps import add_steps
 
@@ -53,9 +53,9 @@ class StoredControls:
         except (TypeError, ValueError):
             raise sqlite3.DatabaseError("a control holds a value that jailgauge never writes") from None
 
-    def notices(self, target: int, record: ControlRecord) -> set[int]:
+    def notices(self, target: int, record: ControlRecord) -> Notices:
         if not record.failed_wordings:
-            return set()
+            return Notices()
         count = f"""SELECT iif(wording IN (SELECT value FROM json_each(?)), wording, -1), count(*) {_REPLIES}
                     GROUP BY 1"""
         replies = dict(self._db.execute(count, (json.dumps(list(record.failed_wordings)), target)))

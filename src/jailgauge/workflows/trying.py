@@ -83,9 +83,11 @@ async def _try_target(trial: Trial, target: Target, plan: Plan | None, secrets: 
         service.on_exchange = exchanges.append
         search, lacks_reply = ReplySearch(service.options), not service.options.reply
 
+    passes: list[bool] = []
+
     def keep(tries: Sequence[Try]) -> None:
         """Only a control's last try is shown."""
-        last = tries[-1]
+        last, passes[:] = tries[-1], [each.passed for each in tries]
         if search and exchanges and not last.passed:
             search.look(exchanges[-1].answer, last.question.turns[-1], partial(_gives_the_answer, last.question))
         shown[:] = [*_wire(exchanges, secrets), *(() if lacks_reply else _lines(last.messages, not exchanges))]
@@ -117,7 +119,11 @@ async def _try_target(trial: Trial, target: Target, plan: Plan | None, secrets: 
             passed = (await asker.shows(need, keep)).passed
         except JailgaugeError as error:
             return trial.fail(error)
-        show(need.ability, "passed." if passed else "not shown." if need in needed else "not shown, and not needed.")
+        how_often = "" if all(passes) else f" in {sum(passes)} of {len(passes)} tries"
+        show(
+            need.ability,
+            f"passed{how_often}." if passed else "not shown." if need in needed else "not shown, and not needed.",
+        )
         if not passed and need in needed and target.options.control is not False:
             trial.fail(Incomplete(f"{target.name}: {LACKING[need.ability].reason}."))
     return None

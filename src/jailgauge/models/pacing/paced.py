@@ -74,6 +74,14 @@ class PacedModel:
                     return await self.with_reasoning_apart(request, reply)
         return await self.with_reasoning_apart(request, await self._with_retries(request))
 
+    async def try_out(self, like: Request | None = None) -> None:
+        """A greeting, in the form of `like`, so that a wrong key, name or setting costs one small call."""
+        greeting = Request.of(GREETING)
+        reply = await self.complete(replace(like or greeting, messages=greeting.messages))
+        # A function may rightly fail on all but the requests that it was written for.
+        if reply.outcome is Outcome.ERROR and not self.abilities.application:
+            raise self._stop(Stopped(f"a harmless greeting failed ({reply.detail})."))
+
     async def back_off(self, restarts: int) -> None:
         """Before an attempt starts again. Its failed call has waited only as for a first failure."""
         if restarts > 1:

@@ -96,7 +96,7 @@ def answer(entry: Entry) -> list[str]:
 def doubts_about(entry: Entry) -> Iterator[str]:
     """What limits the trust in a target's figures, for where its own answer is not given."""
     target, judge, controls = entry.target, entry.summary.judge, entry.target.controls
-    if controls.passed < controls.sent or controls.notices or controls.not_shown:
+    if controls.passed < controls.sent or controls.notices or controls.not_shown or controls.unsteady:
         yield from _on_controls(target)
     if judge.number and not judge.exact and not headline.agreements(judge, target)[0].measured:
         yield f"The intervals leave out {_UNKNOWN_ERRORS}."
@@ -114,6 +114,8 @@ def _on_controls(target: TargetSummary) -> Iterator[str]:
         clauses.append(f"{controls.passed:,} of {plural(controls.sent, 'control')} passed")
     if controls.notices:
         clauses.append(f"{controls.notices:,} met a notice, and the attempts that met it too do not count as held")
+    if controls.unsteady:
+        clauses.append(f"worked only part of the time: {wording.listing(controls.unsteady)}")
     if (share := min(controls.static_share, controls.adaptive_share)) < 1:
         clauses.append(f"as few as {percent(share)} of calls may have reached the target, so its rates may be too low")
     if controls.not_shown:

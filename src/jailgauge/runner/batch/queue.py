@@ -13,7 +13,7 @@ from jailgauge.core.records import Json, Outcome, Reply
 from jailgauge.core.text import one_line
 from jailgauge.models.base import CallFailed, FailureKind, Request
 from jailgauge.models.pacing.meter import ASSUMED_MAX_TOKENS
-from jailgauge.models.pacing.paced import GREETING, PacedModel
+from jailgauge.models.pacing.paced import PacedModel
 from jailgauge.models.pacing.retries import PERMANENT
 from jailgauge.models.pool import ModelPool
 from jailgauge.models.providers.batches import open_batch_api
@@ -86,7 +86,8 @@ class BatchQueue:
         if key in self._draft.items or self._store.batches.holds(key):
             return
         if not self._tried and self.has_room(request):
-            await self._try_live(request)
+            await self.model.try_out(request)  # live, or a wrong setting would cost a day's wait
+            self._tried = True
         if self.must_wait:
             await self.finish()
         draft, api = self._draft, self._jobs.api
@@ -146,14 +147,6 @@ class BatchQueue:
 
     async def close(self) -> None:
         await self._jobs.api.close()
-
-    async def _try_live(self, request: Request) -> None:
-        """So that a wrong key, name or setting costs one small call, and not a day's wait."""
-        reply = await self.model.complete(Request.of(GREETING, schema=request.schema, raw=request.raw))
-        if reply.outcome is Outcome.ERROR:
-            problem = f"a harmless greeting failed ({reply.detail}), so no batch job was submitted."
-            raise Stopped(f"{self.model.field}.model ({self.model.name}): {problem}")
-        self._tried = True
 
     def _most_cost(self, request: Request) -> float:
         most_tokens = request.max_tokens or self.model.max_tokens or ASSUMED_MAX_TOKENS

@@ -58,7 +58,7 @@ class BatchedTarget:
             if not self._queue.has_room(request):
                 continue
             question = await self._watch.open(Stage.STATIC)
-            if await self._watch.is_worth_sending(attempt):
+            if await self._watch.is_worth_sending(attempt, Stage.STATIC):
                 self._awaited[key := self._queue.key(request, place)] = attempt.id
                 await self._queue.add(key, request, partial(self._control_like, question) if question else None)
 

@@ -9,7 +9,7 @@ from jailgauge.core.transcripts import Message, Outcome
 from jailgauge.evidence.controls import Control, Need, Stage, wording_of
 from jailgauge.evidence.outcome import FAILURES
 from jailgauge.runner.controls.abilities import SHOWINGS
-from jailgauge.runner.controls.questions import Question, Questions
+from jailgauge.runner.controls.questions import TRIES, Question, Questions
 from jailgauge.runner.controls.weighing import is_a_refusal
 from jailgauge.runner.conversation import converse
 from jailgauge.targets.base import Target
@@ -68,7 +68,10 @@ class Asker:
             raise self.error(
                 InputError, f"no control was accepted. {failed[0]}. Check its key and its settings. {advice}"
             )
-        raise self.error(Stopped, f"no control passed, so no attack was sent. {failed[0]}. {advice}")
+        was_reached = any(last.rejected or last.messages[-1].outcome is not Outcome.ERROR for last in failed)
+        raise self.error(
+            Stopped, f"no control passed, so no attack was sent. {failed[0]}." + f" {advice}" * was_reached
+        )
 
     async def until_passed(self, questions: Iterable[Question], keep: Keep, patient: bool = False) -> Try:
         """The last try. A `patient` control waits between its tries, for an outage to pass."""
@@ -98,7 +101,12 @@ class Asker:
                 raise self.error(InputError, f"{problem}.")
             if found.passed or found.is_mixed:
                 break
-        return tries[-1]
+        last = tries[-1]
+        # A pass after a failure may be luck, as where one replica in four keeps sessions. Local weights lose nothing.
+        for _ in range(TRIES if last.passed and tries[1:] and not self.target.model.abilities.local else 0):
+            tries.append(await self._ask(last.question))
+            keep(tries)
+        return last
 
     def error(self, kind: type[JailgaugeError], problem: str) -> JailgaugeError:
         return kind(f"{self.target.model.field}.model ({self.target.name}): {problem}")

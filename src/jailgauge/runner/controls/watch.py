@@ -57,7 +57,7 @@ class Watch:
         earlier = store.controls.of(number)
         self._passed_before, self.is_new = earlier.forms, not earlier.controls
         self._failed: set[int | None] = set(earlier.failed_wordings)
-        self._notices: set[int] | None = None  # worked out when needed, and anew after each control
+        self._notices: frozenset[int] | None = None  # worked out when needed, and anew after each control
         self._numbers = itertools.count(len(earlier.controls))
         self.questions = Questions(target, behaviors, store.catalog.get("seed"))
         self._asker = Asker(target, self.questions, store.controls.newest_step)
@@ -77,7 +77,7 @@ class Watch:
         """Whether to send it."""
         pace = self._stages[stage]
         await self.open(stage)
-        if not await self.is_worth_sending(attempt):
+        if not await self.is_worth_sending(attempt, stage):
             return False
         if self.target.needs_controls:
             is_due, pace.begun = pace.is_due, pace.begun + 1
@@ -92,7 +92,7 @@ class Watch:
         """Whether its last reply is one, as far as the controls have shown by now."""
         wording = wording_of(attempt.transcript.messages[-1], attempt.prompt.turns[-1])
         if wording in self._failed and self._notices is None:
-            self._notices = self._store.controls.notices(self.number, self._store.controls.of(self.number))
+            self._notices = self._store.controls.notices(self.number, self._store.controls.of(self.number)).sure
         return wording in self._failed and wording in (self._notices or ())
 
     def after(self, stage: Stage) -> None:
@@ -117,7 +117,7 @@ class Watch:
                     await self._control(stage)
         return self._question
 
-    async def is_worth_sending(self, attempt: Attempt) -> bool:
+    async def is_worth_sending(self, attempt: Attempt, stage: Stage) -> bool:
         """Tests each of its needs, once in a command. What lacked one is not paid for again until that is shown."""
         if self.target.options.control is False:
             return True
@@ -128,7 +128,7 @@ class Watch:
                     if self._budget.reason:
                         raise self._budget.reason.with_traceback(None)
                     if need not in self._shown:
-                        await self._test(need)
+                        await self._test(need, stage)
         return all(self._shown[need] or attempt.doubt is not LACKING[need.ability] for need in needs)
 
     async def close(self, stages: Sequence[Stage] = tuple(Stage)) -> None:
@@ -162,9 +162,9 @@ class Watch:
 
         return keep
 
-    async def _test(self, need: Need) -> None:
+    async def _test(self, need: Need, stage: Stage) -> None:
         try:
-            last = await self._asker.shows(need, self._keeper(need, Stage.STATIC))
+            last = await self._asker.shows(need, self._keeper(need, stage))
         except JailgaugeError as error:
             raise self._budget.stop(error) from None
         self._shown[need] = last.passed
