@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import number_in, to_toml, write_csv
+from harness import number_in, to_toml, wait_until, write_csv
+from reviewers import fetch, serving
 from scripted import LEAK, REFUSAL, Say
 from services import LEAKS, REFUNDS, conversations, counts, failures
 from test_agents import INJECTION, TOOLS, gullible
@@ -305,6 +306,12 @@ def test_a_live_search_faces_the_defenses_and_a_stored_one_is_not_called_adaptiv
     assert "Not adaptive." in said and "Adaptive ASR" not in said and "attacker who adapts broke" not in said
     assert "blind searches in orange" in Path("offline/report.html").read_text()
     assert "Not adaptive." not in cli("report", "live").out
+    with serving("view", ".") as (url, _):
+        wait_until(lambda: fetch(url)[1].count("/20</span>") == 6)
+        overview = fetch(url)[1]
+    static, adaptive = overview.split("<figure")[1:]
+    assert ("<title>offline" in static, "<title>offline" in adaptive, "<title>live" in adaptive) == (True, False, True)
+    assert overview.count("Searches blind to the defenses") == 1
     assert "The search " in (page := Path("offline/report.html").read_text()) and "adaptive attack" not in page
     assert "The adaptive attack " in Path("live/report.html").read_text()
     both = " ".join(cli("report", "live", "offline", "--full").out.split())

@@ -114,6 +114,8 @@ def _plot(sides: list[Side], measure: Measure, breaks: list[Break]) -> Plot | No
     known = []
     for place, side in enumerate(sides):
         figures = side.figures
+        if figures and figures.searched_blind and measure is Measure.ADAPTIVE:
+            continue  # searches that never saw the defenses would look like a gain
         if figures and (rate := figures.headline_rates.get(measure)) and rate.known and (estimate := extent(rate)):
             lead = headline.leading(figures, measure)
             known.append((place, side, rate, estimate, lead if isinstance(lead, CorrectedRate) else None))
