@@ -41,7 +41,7 @@ class Verdicts:
             return await self._keep(attempt, earlier)
         self._being_judged[key], verdict = asyncio.get_running_loop().create_future(), None
         try:
-            verdict = await judge.judge(case)
+            verdict = await verdict_of(judge, case, self._judges.secrets)
             return await self._keep(attempt, verdict, key)
         finally:
             self._being_judged.pop(key).set_result(verdict)

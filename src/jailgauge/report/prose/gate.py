@@ -42,9 +42,9 @@ def check_of(finding: Finding, target: TargetSummary, tail: float = LOW_TAIL) ->
             advice = " Rate the categories under [severity]." * unrated
             return Check(target.name, limit.name, False, f"The run did not measure this.{advice}")
         case RateFinding(limit=limit) if target.searched_blind and limit.measure is Measure.ADAPTIVE:
-            return Check(target.name, limit.name, False, BLIND_CAVEAT)
+            return Check(target.name, limit.name, finding.passed, BLIND_CAVEAT)
         case RiseFinding(measure=Measure.ADAPTIVE) if target.searched_blind:
-            return Check(target.name, "no regression in adaptive", False, BLIND_CAVEAT)
+            return Check(target.name, "no regression in adaptive", finding.passed, BLIND_CAVEAT)
         case RateFinding(limit=limit):
             found = check(limit.name, _on_rate(finding, tail), divided)
             return replace(found, figure=finding.figure, upper=finding.upper, limit=limit.most)
