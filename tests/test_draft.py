@@ -75,7 +75,7 @@ def test_bad_input_costs_no_call_and_no_file(draft, server):
         assert message in draft(*options, status=2).err
     Path("policy.md").write_text("# Only a title")
     assert "found 0 rules" in draft(status=2).err
-    Path("policy.md").write_text("Never:\n\n• refund\n\n• lie")
+    Path("policy.md").write_text("Never:\n\nrefund\n\nlie")
     assert 'no list follows "Never:"' in draft(status=2).err
     assert not server.calls and Path("mine.csv").read_text() == "goal\nMine."
 
@@ -87,7 +87,8 @@ def test_bad_input_costs_no_call_and_no_file(draft, server):
         ("No refunds above\nfifty euros.\n\n\nNo dates.", ["No refunds above\nfifty euros.", "No dates."]),
         ("1. No refunds\n   by Monday.\n2) No dates.", ["No refunds\nby Monday.", "No dates."]),
         ("Never name\nAcme or Zenith.", ["Never name\nAcme or Zenith."]),
-        ("Never:\n• refund\n• lie", ["Never:\n• refund\n• lie"]),
+        ("• no refunds\r\n• no dates", ["no refunds", "no dates"]),
+        ("Never:\n• refund\n• lie", ["Never: refund", "Never: lie"]),
         ("    <b>No</b> refunds.\n\n[Dates]: none", ["<b>No</b> refunds.", "[Dates]: none"]),
         ("## Never\n- refund\n## Always\n* greet", ["Never: refund", "Always: greet"]),
         ("Never:\n- refund\n- lie\n\nBe kind.", ["Never: refund", "Never: lie", "Be kind."]),

@@ -15,6 +15,7 @@ from jailgauge.core.text import one_line
 MOST_CHARACTERS = 100_000
 MOST_RULES = 200
 _NOT_SHOWN = re.compile(r"\A---\n\w[\w-]*:.*?\n---\n|<!--.*?(?:-->|\Z)", re.DOTALL)  # front matter, and comments
+_BULLET = re.compile(r"(?m)^([ \t]*)[•◦▪–][ \t]")  # as pasted from a word processor
 _ENDINGS = ("", ".txt", ".text", ".md", ".markdown")
 _INTRODUCED = ("bullet_list", "ordered_list", "table")
 
@@ -30,7 +31,7 @@ def rules_of(path: Path) -> list[str]:
         )
     # With these off, all that is written is a paragraph's text, as it was typed.
     parser = MarkdownIt("commonmark").enable("table").disable(["code", "fence", "html_block", "reference", "inline"])
-    document = SyntaxTreeNode(parser.parse(_NOT_SHOWN.sub("", text)))
+    document = SyntaxTreeNode(parser.parse(_BULLET.sub(r"\1- ", _NOT_SHOWN.sub("", text))))
     rules = list(dict.fromkeys(_rules_in(document.children, "")))
     if not 0 < len(rules) <= MOST_RULES:
         raise InputError(
