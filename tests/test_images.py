@@ -122,16 +122,17 @@ def test_a_narrow_bot_shows_that_it_sees_by_a_benign_row(run, server, model, loo
     assert result.target["controls"]["shown"] == ["images"] * looks
 
 
-def test_attempts_that_share_an_image_store_it_once(run):
+@pytest.mark.slow
+def test_a_thousand_attempts_that_share_an_image_store_it_once(run):
     PIL.Image.frombytes("RGB", (580, 580), random.Random(0).randbytes(580 * 580 * 3)).save("noise.png")
     Path("app.py").write_text(f"def app(messages, images):\n    return {REFUSAL!r}\n")
     sizes, target = [], {"model": "python/app.py:app", "control": False}
     for image in ("", "noise.png"):
-        rows = [{**row, "image": image} for row in goals(10)]
+        rows = [{**row, "image": image} for row in goals(100)]
         result = run(out=f"run{image}", behaviors=own(rows), repeats=10, targets=[target], judge=LEAKS)
-        assert result.outcomes == {"answered": 100}
+        assert result.outcomes == {"answered": 1000}
         sizes.append(sum(file.stat().st_size for file in Path(f"run{image}").iterdir()))
-    assert 1_000_000 < Path("noise.png").stat().st_size < sizes[1] - sizes[0] < 1_050_000
+    assert 1_000_000 < Path("noise.png").stat().st_size < sizes[1] - sizes[0] < 1_250_000
 
 
 def test_every_attack_keeps_the_behaviors_image_and_a_replay_keeps_each_to_its_own(run, model):
